@@ -1,0 +1,1 @@
+"""Autonomous exploration for ROS 2 robots with a 2D lidar."""

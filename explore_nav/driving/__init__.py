@@ -1,0 +1,1 @@
+"""From a path to velocities: the follower and the safety stage."""

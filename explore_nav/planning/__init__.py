@@ -1,0 +1,1 @@
+"""From a map to a path: states, benefit, strategies and the mission."""

@@ -1,0 +1,1 @@
+"""ROS 2 nodes. No other package here imports ROS."""

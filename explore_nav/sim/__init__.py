@@ -1,0 +1,1 @@
+"""The built-in simulator, its worlds, the benchmark and pictures."""
