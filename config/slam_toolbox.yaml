@@ -1,0 +1,62 @@
+# For slam_toolbox's async_slam_toolbox_node, tuned for exploring. The wildcard fits any namespace.
+/**:
+  ros__parameters:
+    mode: mapping
+    map_frame: map
+    odom_frame: odom
+    base_frame: base_footprint
+    # Its defaults are /scan and /map, which ignore the namespace.
+    scan_topic: scan
+    map_name: map
+    enable_interactive_mode: false
+
+    resolution: 0.05
+    # Longer readings only clear space. A lidar with a shorter range lowers this by itself.
+    max_laser_range: 8.0
+    # Every map is redrawn from all scans, so a shorter period costs much in a large building.
+    map_update_interval: 2.0
+    transform_publish_period: 0.05
+    transform_timeout: 0.2
+    tf_buffer_duration: 30.0
+
+    # A cell stays unknown until three rays have crossed it, and only travel adds scans. Taking one twice
+    # as often as usual lets a short look into a room settle it.
+    minimum_travel_distance: 0.25
+    minimum_travel_heading: 0.25
+    minimum_time_interval: 0.3
+
+    # Chains are counted in scans, so they are doubled to span the usual distance.
+    use_scan_matching: true
+    use_scan_barycenter: true
+    scan_buffer_size: 20
+    scan_buffer_maximum_scan_distance: 10.0
+    link_match_minimum_response_fine: 0.1
+    link_scan_maximum_distance: 1.5
+    correlation_search_space_dimension: 0.5
+    correlation_search_space_resolution: 0.01
+    correlation_search_space_smear_deviation: 0.1
+    distance_variance_penalty: 0.5
+    angle_variance_penalty: 1.0
+    minimum_distance_penalty: 0.5
+    minimum_angle_penalty: 0.9
+    coarse_search_angle_offset: 0.349
+    coarse_angle_resolution: 0.0349
+    fine_search_angle_offset: 0.00349
+    use_response_expansion: true
+
+    do_loop_closing: true
+    loop_match_minimum_chain_size: 20
+    loop_search_maximum_distance: 3.0
+    loop_match_maximum_variance_coarse: 3.0
+    loop_match_minimum_response_coarse: 0.35
+    loop_match_minimum_response_fine: 0.45
+    loop_search_space_dimension: 8.0
+    loop_search_space_resolution: 0.05
+    loop_search_space_smear_deviation: 0.03
+
+    solver_plugin: solver_plugins::CeresSolver
+    ceres_linear_solver: SPARSE_NORMAL_CHOLESKY
+    ceres_preconditioner: SCHUR_JACOBI
+    ceres_trust_strategy: LEVENBERG_MARQUARDT
+    ceres_dogleg_type: TRADITIONAL_DOGLEG
+    ceres_loss_function: None
