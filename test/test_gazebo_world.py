@@ -66,6 +66,29 @@ def test_walls_enclose_exactly_the_free_cells(seed, kind):
         assert inside[near_free & ~free].all()
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_meshes_hold_the_same_boxes_and_face_outwards(seed, tmp_path):
+    grid = random_grid(np.random.default_rng(seed))
+    start = Pose(*grid.centre_of(np.argwhere(grid.cells == FREE)[0]))
+    walls = model(world_sdf(grid, start, ROBOT, mesh_folder=tmp_path / "R&D"), "walls")
+    assert pose_of(walls) == pytest.approx(grid.origin, abs=1e-4)
+
+    boxes = []
+    for part in walls.iter("collision"):
+        lines = [line.split() for line in Path(part.findtext(".//uri")).read_text().splitlines()]
+        corners = np.array([line[1:] for line in lines if line[0] == "v"], float)
+        normals = np.array([line[1:] for line in lines if line[0] == "vn"], float)
+        faces = np.array([[pair.split("//") for pair in line[1:]] for line in lines if line[0] == "f"], int)
+        for box_faces in faces.reshape(-1, 5, 4, 2) - 1:
+            quads, outwards = corners[box_faces[..., 0]], normals[box_faces[:, 0, 1]]
+            low, high = quads.min(axis=(0, 1)), quads.max(axis=(0, 1))
+            winding = np.cross(quads[:, 1] - quads[:, 0], quads[:, 2] - quads[:, 1])
+            assert (np.sign(winding) == outwards).all()
+            assert (((quads[:, 0] - (low + high) / 2) * outwards).sum(axis=1) > 0).all()
+            boxes.append(tuple(np.rint(np.r_[low[1::-1], (high - low)[1::-1]] / grid.resolution)))
+    assert sorted(boxes) == sorted(wall_boxes(grid.cells != FREE))
+
+
 def test_straight_walls_and_a_table_take_one_box_each():
     solid = ROOM.cells != FREE
     assert len(wall_boxes(solid)) == 4

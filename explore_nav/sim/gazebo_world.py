@@ -1,8 +1,11 @@
 """A grid as a Gazebo world: walls made of boxes, and a robot. Needs neither ROS nor Gazebo."""
 
 import math
+from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
 import numpy as np
 from scipy import ndimage
@@ -15,6 +18,16 @@ WALL_HEIGHT_M = 0.8
 # Gazebo publishes its clock at every step, and each message wakes every node that is on simulated time.
 PHYSICS_STEP_S = 0.01
 FLOOR_MARGIN_M = 1.0
+# Gazebo pays for every shape at every step, but for a mesh's triangles only when the mesh is in range.
+MESH_TILE_M = 4.0
+# The four sides and the top of a box, as counter-clockwise corner numbers, by outward normal.
+BOX_FACES = {
+    "0 -1 0": (1, 2, 6, 5),
+    "1 0 0": (2, 3, 7, 6),
+    "0 1 0": (3, 4, 8, 7),
+    "-1 0 0": (4, 1, 5, 8),
+    "0 0 1": (5, 6, 7, 8),
+}
 
 
 class Box(NamedTuple):
@@ -26,11 +39,21 @@ class Box(NamedTuple):
     columns: int
 
 
-def world_sdf(world: Grid, start: Pose, robot_sdf: str, *, real_time_factor: float = 1.0) -> str:
-    """A self-contained SDF world, in the grid's frame, with the model of `robot_sdf` standing at `start`.
+def world_sdf(
+    world: Grid,
+    start: Pose,
+    robot_sdf: str,
+    *,
+    real_time_factor: float = 1.0,
+    mesh_folder: Path | None = None,
+) -> str:
+    """An SDF world, in the grid's frame, with the model of `robot_sdf` standing at `start`.
 
     Whatever is not free is solid, and so is the outside of the grid. `real_time_factor` caps the
-    simulation's speed; 0 lifts the cap. Raises InputError for a start, robot or factor that cannot be used.
+    simulation's speed; 0 lifts the cap. The text is self-contained, unless `mesh_folder` is given: then
+    the same walls are written there as meshes, which simulate several times faster in a real building.
+
+    Raises InputError for a start, robot or factor that cannot be used.
     """
     if not (math.isfinite(real_time_factor) and real_time_factor >= 0):
         raise InputError(
@@ -58,7 +81,7 @@ def world_sdf(world: Grid, start: Pose, robot_sdf: str, *, real_time_factor: flo
       <direction>-0.4 0.2 -0.9</direction>
     </light>
 {_floor(world)}
-{_walls(world)}
+{_walls(world, mesh_folder)}
     {robot}
   </world>
 </sdf>
@@ -134,16 +157,47 @@ def _floor(world: Grid) -> str:
     return _static_model("floor", centre, [_solid("floor", geometry, colour="0.85 0.85 0.82 1")])
 
 
-def _walls(world: Grid) -> str:
-    parts = []
-    for index, box in enumerate(wall_boxes(world.cells != FREE)):
-        y, x, width, length = (cells * world.resolution for cells in box)
-        shape = (
-            f"<pose>{_pose_text(Pose(x + length / 2, y + width / 2), z=WALL_HEIGHT_M / 2)}</pose>"
-            f"<geometry><box><size>{length:.4f} {width:.4f} {WALL_HEIGHT_M}</size></box></geometry>"
-        )
-        parts.append(_solid(f"wall_{index}", shape, colour="0.35 0.42 0.52 1"))
+def _walls(world: Grid, mesh_folder: Path | None) -> str:
+    boxes = wall_boxes(world.cells != FREE)
+    if mesh_folder is None:
+        shapes = [_box_shape(box, world.resolution) for box in boxes]
+    else:
+        shapes = _mesh_shapes(boxes, world.resolution, mesh_folder)
+    parts = [_solid(f"wall_{index}", shape, colour="0.35 0.42 0.52 1") for index, shape in enumerate(shapes)]
     return _static_model("walls", world.origin, parts)
+
+
+def _box_shape(box: Box, resolution: float) -> str:
+    y, x, width, length = (cells * resolution for cells in box)
+    return (
+        f"<pose>{_pose_text(Pose(x + length / 2, y + width / 2), z=WALL_HEIGHT_M / 2)}</pose>"
+        f"<geometry><box><size>{length:.4f} {width:.4f} {WALL_HEIGHT_M}</size></box></geometry>"
+    )
+
+
+def _mesh_shapes(boxes: list[Box], resolution: float, folder: Path) -> list[str]:
+    """Write one mesh for the boxes that start in each tile of the floor."""
+    tiles = defaultdict(list)
+    for box in boxes:
+        tiles[box.row * resolution // MESH_TILE_M, box.column * resolution // MESH_TILE_M].append(box)
+    folder.mkdir(parents=True, exist_ok=True)
+    shapes = []
+    for index, tile in enumerate(tiles.values()):
+        path = folder.resolve() / f"wall_{index}.obj"
+        path.write_text(_wavefront_obj(tile, resolution))
+        shapes.append(f"<geometry><mesh><uri>{escape(str(path))}</uri></mesh></geometry>")
+    return shapes
+
+
+def _wavefront_obj(boxes: list[Box], resolution: float) -> str:
+    lines = [f"vn {normal}" for normal in BOX_FACES]
+    for index, box in enumerate(boxes):
+        y, x, width, length = (cells * resolution for cells in box)
+        outline = ((x, y), (x + length, y), (x + length, y + width), (x, y + width))
+        lines += [f"v {x:.4f} {y:.4f} {z}" for z in (0, WALL_HEIGHT_M) for x, y in outline]
+        for normal, corners in enumerate(BOX_FACES.values(), start=1):
+            lines.append("f " + " ".join(f"{8 * index + corner}//{normal}" for corner in corners))
+    return "\n".join(lines) + "\n"
 
 
 def _solid(name: str, shape: str, colour: str) -> str:
