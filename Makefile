@@ -1,0 +1,49 @@
+# Each target makes the virtual environment it needs. None needs ROS, root or a display.
+PYTHON ?= python3
+VENV ?= .venv
+ROS_VENV ?= .venv-ros
+PIP_FLAGS ?=
+
+# A sourced ROS installation would put its own libraries and pytest plugins ahead of the environment's.
+unexport PYTHONPATH AMENT_PREFIX_PATH
+
+.PHONY: demo test lint test-ros
+
+demo: $(VENV)/.has-package
+	$(VENV)/bin/python -m explore_nav sim --out out/demo
+
+test: $(VENV)/.has-test
+	$(VENV)/bin/python -m pytest -n 2 --ignore=test/ros
+
+lint: $(VENV)/.has-lint
+	$(VENV)/bin/python -m ruff check
+	$(VENV)/bin/python -m ruff format --check
+	$(VENV)/bin/python -m mypy
+
+# The variables keep test nodes away from real robots, and make rclpy check message fields' types.
+test-ros: $(ROS_VENV)/.has-ros
+	env -u LD_LIBRARY_PATH ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_PYTHON_CHECK_FIELDS=1 \
+		$(ROS_VENV)/bin/python -m pytest test/ros
+
+# Installs $(1) into the target's environment. An interrupted run leaves a marker, so that the next
+# one reinstalls instead of trusting half-written packages.
+define install
+	@$(@D)/bin/python -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv $(@D)
+	@echo "Installing into $(@D): $(1)"
+	@again=$$(test ! -e $@.started || echo --force-reinstall); touch $@.started; \
+		$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $$again $(PIP_FLAGS) $(1)
+	@mv $@.started $@
+endef
+comma := ,
+
+$(VENV)/.has-package: setup.py
+	$(call install,-e .)
+
+$(VENV)/.has-test: setup.py
+	$(call install,-e '.[test$(comma)parallel]')
+
+$(VENV)/.has-lint: setup.py
+	$(call install,-e '.[lint]')
+
+$(ROS_VENV)/.has-ros: setup.py .ci/ros-wheels.txt
+	$(call install,-e '.[test]' -r .ci/ros-wheels.txt)
