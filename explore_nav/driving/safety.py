@@ -1,0 +1,45 @@
+"""The last stage: never faster than the robot can stop in the space that the lidar shows to be free."""
+
+import math
+
+import numpy as np
+
+from explore_nav.driving.motion import Velocity, free_distances, stoppable_speed
+from explore_nav.maps.scan import Scan
+from explore_nav.parameters import Parameters
+
+# The rest of the margin is room for the follower's error and the lidar's noise.
+HARD_SHARE_OF_MARGIN = 0.6
+AHEAD = math.radians(28)
+WIDEST_BLIND_GAP = math.radians(15)
+CREEP_SPEED = 0.02  # m/s
+
+
+def hard_radius(parameters: Parameters) -> float:
+    return parameters.robot_radius + HARD_SHARE_OF_MARGIN * parameters.safety_margin
+
+
+def sees_ahead(scan: Scan) -> bool:
+    """Whether valid beams cover the sector that the robot drives into."""
+    bearings = (scan.bearings[~np.isnan(scan.ranges)] + math.pi) % math.tau - math.pi
+    edges = np.concatenate(([-AHEAD], np.sort(bearings[np.abs(bearings) < AHEAD]), [AHEAD]))
+    return bool((edges[1:] - edges[:-1]).max() <= WIDEST_BLIND_GAP)
+
+
+def make_safe(wanted: Velocity, current: Velocity, obstacles: np.ndarray, parameters: Parameters) -> Velocity:
+    """Slow `wanted` until the robot could stop short of `obstacles` (n, 2; base frame). It never reverses.
+
+    The base takes time to change course, so the arc that it is on now must be free too.
+    Turning on the spot sweeps nothing new.
+    """
+    if not all(map(math.isfinite, wanted)):
+        return Velocity()
+    if wanted.forward <= 0:
+        return Velocity(0.0, wanted.turn)
+    arcs = [wanted, current] if current.forward > 4 * CREEP_SPEED else [wanted]
+    curvatures = np.array([arc.turn / arc.forward for arc in arcs])
+    free = float(free_distances(obstacles, curvatures, hard_radius(parameters)).min())
+    allowed = stoppable_speed(free, parameters.max_acceleration)
+    if allowed >= wanted.forward:
+        return wanted
+    return Velocity(allowed if allowed >= CREEP_SPEED else 0.0, wanted.turn)

@@ -1,0 +1,53 @@
+"""Notice that the robot is told to move and does not, even if its wheels say that it does."""
+
+import numpy as np
+
+from explore_nav.maps.pose import Pose
+from explore_nav.maps.scan import Scan
+
+CHECK_AFTER_M = 0.2  # of commanded travel
+CHECK_AFTER_S = 1.0
+LEAST_SHARE_MOVED = 0.08
+SAME_RANGE_M = 0.04
+LEAST_TELLING_BEAMS = 8
+
+
+class StallWatch:
+    def __init__(self) -> None:
+        self._since: tuple[float, Pose, Scan] | None = None
+        self._commanded = 0.0
+
+    def add_command(self, distance: float) -> None:
+        self._commanded += distance
+
+    def stalled(self, now: float, pose: Pose, scan: Scan) -> bool:
+        """Call with each scan and the odometry pose at which it was taken."""
+        if self._since is None or self._commanded == 0:
+            self._since = now, pose, scan
+            return False
+        then, old_pose, old_scan = self._since
+        if self._commanded < CHECK_AFTER_M or now - then < CHECK_AFTER_S:
+            return False
+        commanded, self._commanded, self._since = self._commanded, 0.0, (now, pose, scan)
+        moved = old_pose.inverse().compose(pose)
+        return old_pose.distance_to(pose) < LEAST_SHARE_MOVED * commanded or _view_stood_still(
+            old_scan, scan, moved
+        )
+
+
+def _view_stood_still(before: Scan, after: Scan, moved: Pose) -> bool:
+    """Whether the scans fit standing still far better than the odometry. Bare corridors fit both."""
+
+    def fits(motion: Pose) -> np.ndarray:
+        expected, read = after.range_towards(motion.to_local(before.points))
+        return np.abs(expected - read) < SAME_RANGE_M
+
+    travelling = fits(moved)
+    standing = max(fits(Pose()), fits(Pose(yaw=moved.yaw)), key=np.count_nonzero)
+    for_standing = np.count_nonzero(standing & ~travelling)
+    for_travelling = np.count_nonzero(travelling & ~standing)
+    return (
+        bool(standing.mean() > 0.8 and for_standing >= LEAST_TELLING_BEAMS + 5 * for_travelling)
+        if len(standing)
+        else False
+    )

@@ -1,0 +1,210 @@
+"""Every parameter, declared once. Flags, ROS descriptors and the manual derive from this."""
+
+import difflib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from explore_nav.errors import InputError
+
+NODES = EXPLORER, DRIVER, SIMULATOR, MAPPER = "explorer", "driver", "simulator", "mapper"
+
+STRATEGIES = ("tour", "regions", "nearest", "explore-lite", "distance-advantage", "fer")
+FAULTS = ("drift", "latency", "dropouts", "people", "doors", "unseen", "slip")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    description: str
+    unit: str
+    readers: tuple[str, ...]  # the nodes that use it
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+    live: bool = False  # may change during a run
+    ros_only: bool = False
+
+
+def declare(default: Any, unit: str, description: str, *readers: str, **rules: Any) -> Any:
+    return field(default=default, metadata={"declaration": Declaration(description, unit, readers, **rules)})
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Raises InputError, naming the parameter, for a value of the wrong type or out of range."""
+
+    robot_radius: float = declare(
+        0.22,
+        "m",
+        "Radius of a circle round the turning centre that holds the whole robot.",
+        EXPLORER,
+        DRIVER,
+        SIMULATOR,
+        MAPPER,
+        limits=(0.05, 1.0),
+    )
+    max_speed: float = declare(
+        0.2, "m/s", "Top forward speed.", EXPLORER, DRIVER, limits=(0.02, 1.5), live=True
+    )
+    max_turn_rate: float = declare(
+        1.5, "rad/s", "Top turning speed.", EXPLORER, DRIVER, limits=(0.2, 4.0), live=True
+    )
+    max_acceleration: float = declare(
+        0.8,
+        "m/s²",
+        "Forward acceleration, and the braking that the base is sure to deliver.",
+        DRIVER,
+        SIMULATOR,
+        limits=(0.1, 5.0),
+    )
+    max_turn_acceleration: float = declare(
+        3.0, "rad/s²", "Turning acceleration.", DRIVER, SIMULATOR, limits=(0.5, 20.0)
+    )
+    safety_margin: float = declare(
+        0.05,
+        "m",
+        "Least gap that paths leave between the robot and anything else.",
+        EXPLORER,
+        DRIVER,
+        limits=(0.03, 0.5),
+    )
+    input_timeout: float = declare(
+        0.7, "s", "A scan, pose or path older than this stops the robot.", EXPLORER, DRIVER, limits=(0.3, 5.0)
+    )
+    invalid_range_is_clear: bool = declare(
+        False,
+        "",
+        "Read ranges of 0 and NaN as 'nothing in range', for lidars that report it so.",
+        EXPLORER,
+        DRIVER,
+        MAPPER,
+    )
+
+    strategy: str = declare(
+        "tour", "", "How the next goal is chosen.", EXPLORER, choices=STRATEGIES, live=True
+    )
+    autostart: bool = declare(True, "", "Explore as soon as the inputs arrive.", EXPLORER, ros_only=True)
+    return_home: bool = declare(True, "", "Drive back to the start pose when done.", EXPLORER, live=True)
+    output: str = declare(
+        "cmd_vel",
+        "",
+        "Who drives: our driver, Nav2's NavigateToPose, or whoever reads the goal topic.",
+        EXPLORER,
+        choices=("cmd_vel", "nav2", "goal"),
+        ros_only=True,
+    )
+    patience: float = declare(
+        60.0,
+        "s",
+        "How long a blocked way is waited for, or a failing goal retried, before it is given up.",
+        EXPLORER,
+        limits=(1.0, 3600.0),
+        live=True,
+    )
+    occupied_threshold: int = declare(
+        50, "%", "Map values above this are obstacles.", EXPLORER, limits=(1, 99)
+    )
+    detour_per_area: float = declare(
+        6.0,
+        "m/m²",
+        "For `tour`: the detour that one square metre of hidden floor is worth.",
+        EXPLORER,
+        limits=(0.1, 1000.0),
+        live=True,
+    )
+    region_power: float = declare(
+        4.0, "", "For `regions`: p in Ring's f = E / D^p.", EXPLORER, limits=(0.0, 16.0), live=True
+    )
+    min_frontier_size: float = declare(
+        0.5, "m", "For `nearest`: shorter frontiers are ignored.", EXPLORER, limits=(0.0, 10.0), live=True
+    )
+    memory_budget: float = declare(
+        32.0, "MB", "Most memory for the rows of D and A.", EXPLORER, limits=(1.0, 16_000.0)
+    )
+
+    world: str = declare(
+        "", "", "A map_server YAML file to simulate; if empty, a generated building.", SIMULATOR
+    )
+    start: tuple[float, ...] = declare(
+        (), "m, m, rad", "x, y and, if wanted, yaw; if empty, a place in open floor.", SIMULATOR
+    )
+    lidar_range: float = declare(8.0, "m", "The simulated lidar's range.", SIMULATOR, limits=(1.0, 40.0))
+    lidar_beams: int = declare(360, "", "Beams in one simulated scan.", SIMULATOR, limits=(60, 4000))
+    lidar_view: float = declare(
+        360.0, "°", "The simulated lidar's field of view, centred ahead.", SIMULATOR, limits=(60.0, 360.0)
+    )
+    lidar_noise: float = declare(
+        0.01, "m", "Standard deviation of simulated ranges.", SIMULATOR, limits=(0.0, 0.05)
+    )
+    map_resolution: float = declare(
+        0.05, "m", "Cell size of the built-in mapper's map.", SIMULATOR, MAPPER, limits=(0.02, 0.2)
+    )
+    map_style: str = declare(
+        "instant",
+        "",
+        "Whose maps the simulator imitates.",
+        SIMULATOR,
+        choices=("instant", "slam_toolbox", "cartographer"),
+    )
+    faults: tuple[str, ...] = declare((), "", "Faults to simulate.", SIMULATOR, choices=(*FAULTS, "all"))
+    seed: int = declare(
+        0, "", "Seed of the generated building, the noise and the faults.", SIMULATOR, limits=(0, 2**31 - 1)
+    )
+
+    def __post_init__(self) -> None:
+        for name in DECLARATIONS:
+            object.__setattr__(self, name, _checked(name, getattr(self, name)))
+        if len(self.start) not in (0, 2, 3):
+            raise InputError(f"start must be x and y, or x, y and yaw, not {list(self.start)}")
+
+    def updated(self, values: Mapping[str, Any]) -> "Parameters":
+        """A copy with these values. An unknown name is refused."""
+        for name in values:
+            check_name(name)
+        return replace(self, **values)
+
+    def has_fault(self, fault: str) -> bool:
+        return fault in self.faults or "all" in self.faults
+
+
+DECLARATIONS: dict[str, Declaration] = {f.name: f.metadata["declaration"] for f in fields(Parameters)}
+DEFAULTS: dict[str, Any] = {f.name: f.default for f in fields(Parameters)}
+_ITEM_TYPES = {f.name: getattr(f.type, "__args__", (f.type,))[0] for f in fields(Parameters)}
+
+
+def check_name(name: str) -> None:
+    if name not in DECLARATIONS:
+        close = difflib.get_close_matches(str(name), DECLARATIONS, n=1)
+        hint = f"; did you mean '{close[0]}'?" if close else ""
+        raise InputError(f"there is no parameter '{name}'{hint}")
+
+
+def item_type(name: str) -> Any:
+    """bool, int, float or str: the type of the value, or of each item of a list."""
+    return _ITEM_TYPES[name]
+
+
+def _checked(name: str, value: Any) -> Any:
+    if not isinstance(DEFAULTS[name], tuple):
+        return _checked_item(name, value)
+    if not isinstance(value, list | tuple):
+        raise InputError(f"{name} must be a list, not {value!r}")
+    return tuple(_checked_item(name, item) for item in value)
+
+
+def _checked_item(name: str, value: Any) -> Any:
+    declaration, kind = DECLARATIONS[name], item_type(name)
+    if kind in (int, float):
+        is_number = isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+        if not is_number or kind(value) != value:
+            raise InputError(f"{name} must be a {'whole ' * (kind is int)}number, not {value!r}")
+        low, high = declaration.limits or (-math.inf, math.inf)
+        if not low <= value <= high:
+            span = f"{low:.10g} and {high:.10g} {declaration.unit}".rstrip()
+            raise InputError(f"{name} must be between {span}, not {value}")
+        return kind(value)
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be {'true or false' if kind is bool else 'text'}, not {value!r}")
+    if declaration.choices and value not in declaration.choices:
+        raise InputError(f"{name} must be one of {', '.join(declaration.choices)}, not {value!r}")
+    return value

@@ -1,0 +1,207 @@
+"""What the robot believes of each cell: the SLAM map, helped out by its own scans."""
+
+import math
+from collections import deque
+
+import numpy as np
+from scipy import ndimage
+
+from explore_nav.maps.canvas import Canvas, Window
+from explore_nav.maps.grid import Grid
+from explore_nav.maps.masks import cells_of, dilate, erode
+from explore_nav.maps.pose import Pose, wrap_angle
+from explore_nav.maps.rays import trace
+from explore_nav.maps.scan import Scan
+from explore_nav.maps.values import FLOOR, UNSEEN, WALL, classify
+
+# A cell that the map lacks counts as seen once the map is sure to get it. The strictest package,
+# slam_toolbox, takes a scan every 0.45 m and wants three beams through a cell.
+KEY_SCAN_SPACING_M = 0.5
+ENOUGH_BEAMS = 3
+# If a cell was this near the lidar and the map still lacks it, going there again would not help.
+SETTLED_RANGE_M = 1.8
+SETTLED = 255
+
+# The `live` layer: what our own lidar last said of a cell that the map lacks or has as open floor.
+JUST_HIT = 2  # counts down with each scan that crosses the cell
+LAPSED, VACATED = -1, -2  # hit once; since then not looked at, or seen through
+LIVE_RANGE_M = 3.0
+LIVE_LIFETIME_S = 12.0
+ROOMY_CELLS = 3
+
+DOUBTFUL_MAPS = 3  # a map that forgets most of the building is believed only if so many in a row do
+
+
+class Belief:
+    """Keeps its layers on `canvas`, and tells which parts changed."""
+
+    LAYERS = {"mapped": np.uint8, "beams": np.uint8, "live": np.int8, "roomy": np.bool_}  # noqa: RUF012
+
+    def __init__(self, canvas: Canvas, tile: int) -> None:
+        self._canvas, self._tile = canvas, tile
+        self._anchor = canvas.frame
+        self._extent: tuple[np.ndarray, np.ndarray] | None = None
+        self._changed: list[np.ndarray] = []
+        self._lapsing: deque[tuple[float, np.ndarray]] = deque()
+        self._key_pose: Pose | None = None
+        self._doubted = 0
+        self.mapped_cells = 0
+
+    def fits(self, grid: Grid) -> bool:
+        """Whether the grid's cells have the canvas's size and direction."""
+        return (
+            math.isclose(grid.resolution, self._canvas.resolution, rel_tol=1e-5)
+            and abs(wrap_angle(grid.origin.yaw - self._anchor.yaw)) < 1e-4
+        )
+
+    def add_map(self, grid: Grid, occupied_threshold: int) -> bool:
+        """Returns whether the map was believed."""
+        canvas = self._canvas
+        offset = self._anchor.to_local(grid.origin.position)[::-1] / canvas.resolution
+        low = np.round(offset).astype(np.intp)
+        high = low + grid.cells.shape
+        kinds = classify(grid.cells, occupied_threshold)
+        known = int(np.count_nonzero(kinds))
+        self._doubted = self._doubted + 1 if known < self.mapped_cells // 2 else 0
+        if not known or 0 < self._doubted < DOUBTFUL_MAPS:
+            return False
+        canvas.cover(low, high)
+        # The lattice follows the map's origin by fractions of a cell, so nothing is ever resampled.
+        canvas.frame = self._anchor.compose(Pose(*((offset - low)[::-1] * canvas.resolution).tolist()))
+        old_low, old_high = self._extent or (low, high)
+        self._extent, self.mapped_cells = (low, high), known
+        if (old_low < low).any() or (old_high > high).any():
+            kinds = np.pad(kinds, np.maximum(np.column_stack((low - old_low, old_high - high)), 0))
+            low, high = np.minimum(low, old_low), np.maximum(high, old_high)
+
+        window = canvas.window(low, high)
+        cells = cells_of(kinds != canvas["mapped"][window]) + low
+        changed = canvas.flat(cells)
+        canvas["mapped"][window] = kinds
+        canvas["beams"].ravel()[changed] = 0
+        canvas["live"].ravel()[changed[~canvas["roomy"].ravel()[changed]]] = 0
+        self.touch(cells)
+        return True
+
+    def add_scan(self, now: float, scan: Scan, pose: Pose) -> None:
+        while self._lapsing and not 0 <= now - self._lapsing[0][0] < LIVE_LIFETIME_S:
+            self._lapse(self._lapsing.popleft()[1])
+        if self._key_pose is None or self._key_pose.distance_to(pose) >= KEY_SCAN_SPACING_M:
+            self._key_pose = pose
+            self._count_beams(scan, pose)
+        close = trace(self._canvas, scan, pose, clear_range=SETTLED_RANGE_M, hit_range=SETTLED_RANGE_M)
+        self.settle(close.crossed)
+        self._watch_obstacles(now, scan, pose)
+
+    def settle(self, indices: np.ndarray) -> None:
+        """Take these cells as seen for good, whether or not the map ever has them."""
+        indices = self._unmapped(indices)
+        beams = self._canvas["beams"].ravel()
+        self._touch_flat(indices[beams[indices] < ENOUGH_BEAMS])
+        beams[indices] = SETTLED
+
+    def unmapped_area(self) -> float:
+        """The area that counts as seen although the map lacks it, in m²."""
+        return np.count_nonzero(self._canvas["beams"] >= ENOUGH_BEAMS) * self._canvas.resolution**2
+
+    def withdraw_forecast(self) -> None:
+        """Stop counting as seen what the map was expected to get, and has not."""
+        beams = self._canvas["beams"]
+        expected = (beams > 0) & (beams < SETTLED)
+        self.touch(cells_of(expected & (beams >= ENOUGH_BEAMS)) + self._canvas.corner)
+        beams[expected] = 0
+
+    def forget_scans(self) -> None:
+        """After a large jump of the pose, our own scans lie in the wrong place."""
+        for name in self.LAYERS.keys() - {"mapped"}:
+            self.touch(cells_of(self._canvas[name] != 0) + self._canvas.corner)
+            self._canvas[name][:] = 0
+
+    def touch(self, cells: np.ndarray) -> None:
+        if len(cells):
+            self._changed.append(cells)
+
+    def take_changes(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Boxes of cells (low, high) round all that changed since the last call."""
+        if not self._changed:
+            return []
+        tiles = np.concatenate(self._changed) // self._tile
+        self._changed = []
+        first = np.array((tiles[:, 0].min(), tiles[:, 1].min()))
+        tiles -= first
+        dirty = np.zeros((tiles[:, 0].max() + 1, tiles[:, 1].max() + 1), bool)
+        dirty[tiles[:, 0], tiles[:, 1]] = True
+        groups, _ = ndimage.label(dilate(dirty, 4))  # each box has a fixed cost, so near ones merge
+        return [
+            (
+                (first + np.array((rows.start, columns.start))) * self._tile,
+                (first + np.array((rows.stop, columns.stop))) * self._tile,
+            )
+            for rows, columns in ndimage.find_objects(groups * dirty)
+        ]
+
+    def view(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Masks of the seen cells and of the obstacles. They hold from four cells inside the window."""
+        mapped, live = self._canvas["mapped"][window], self._canvas["live"][window]
+        roomy = erode(mapped == FLOOR, ROOMY_CELLS)
+        inner = (slice(ROOMY_CELLS, -ROOMY_CELLS),) * 2
+        self._canvas["roomy"][window][inner] |= roomy[inner]
+        obstacles = ((mapped == WALL) & (live != VACATED)) | (live > 0)
+        seen = (mapped != UNSEEN) | (self._canvas["beams"][window] >= ENOUGH_BEAMS) | obstacles
+        # Speckle between beams is as good as seen; a lone beam through the unknown is not.
+        return dilate(erode(dilate(seen), 2)) | obstacles, obstacles
+
+    def appeared(self) -> np.ndarray:
+        """The mask of obstacles that stand where there was open floor: doors, people, a moved chair."""
+        canvas = self._canvas
+        mapped = (canvas["mapped"] == WALL) & (canvas["live"] == LAPSED)
+        return canvas["roomy"] & (mapped | (canvas["live"] > 0))
+
+    def _count_beams(self, scan: Scan, pose: Pose) -> None:
+        far = trace(self._canvas, scan, pose, clear_range=0.0)
+        crossed, counts = np.unique(self._unmapped(far.crossed), return_counts=True)
+        beams = self._canvas["beams"].ravel()
+        short = beams[crossed] < ENOUGH_BEAMS
+        crossed = crossed[short]
+        beams[crossed] = np.minimum(beams[crossed] + counts[short], ENOUGH_BEAMS)
+        self._touch_flat(crossed[beams[crossed] >= ENOUGH_BEAMS])
+        hit = self._unmapped(far.hit)
+        self._canvas["live"].ravel()[hit] = JUST_HIT
+        self._touch_flat(hit)
+
+    def _watch_obstacles(self, now: float, scan: Scan, pose: Pose) -> None:
+        near = trace(self._canvas, scan, pose, clear_range=LIVE_RANGE_M, hit_range=LIVE_RANGE_M)
+        live, roomy = self._canvas["live"].ravel(), self._canvas["roomy"].ravel()
+        on_floor = near.hit[roomy[near.hit]]
+        hit = np.concatenate((on_floor, self._unmapped(near.hit)))
+        crossed = near.crossed[live[near.crossed] != 0]
+        cells = np.concatenate((crossed, hit))
+        before = live[cells]
+
+        # The map may draw the same thing a cell away, and that too must be able to clear.
+        width = self._canvas.shape[1]
+        around = (on_floor[:, None] + np.array((-width, -1, 1, width))).ravel()
+        around = around[roomy[around] & (live[around] <= 0)]
+        cleared = np.where(roomy[crossed], VACATED, 0)
+        live[crossed] = np.where(live[crossed] > 1, live[crossed] - 1, cleared)
+        live[around] = LAPSED
+        live[hit] = JUST_HIT
+
+        after = live[cells]
+        self._touch_flat(cells[((before > 0) != (after > 0)) | ((before == VACATED) != (after == VACATED))])
+        fresh = cells[(before <= 0) & (after > 0) & roomy[cells]]
+        if len(fresh):
+            self._lapsing.append((now, self._canvas.unflat(fresh)))
+
+    def _lapse(self, cells: np.ndarray) -> None:
+        indices, live = self._canvas.flat(cells), self._canvas["live"].ravel()
+        standing = live[indices] > 0
+        live[indices[standing]] = LAPSED
+        self.touch(cells[standing])
+
+    def _unmapped(self, indices: np.ndarray) -> np.ndarray:
+        return indices[self._canvas["mapped"].ravel()[indices] == UNSEEN]
+
+    def _touch_flat(self, indices: np.ndarray) -> None:
+        if len(indices):
+            self.touch(self._canvas.unflat(indices))

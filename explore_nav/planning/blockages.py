@@ -1,0 +1,100 @@
+"""Find the closed doors, people and bars that cut the robot off from somewhere it wants to be."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from explore_nav.maps.masks import cells_of, disc
+from explore_nav.maps.pose import Pose
+from explore_nav.planning.setbacks import Bars
+from explore_nav.planning.situation import Situation, cluster, group_targets, middle_members
+from explore_nav.planning.state_graph import NO_STATE
+
+LEAST_WIDTH_M = 0.15
+REACH_M = 0.8  # beyond the robot's radius: how far from a blockage its two sides are looked for
+WORTH_WAITING_M2 = 1.0
+SAME_PLACE_M = 1.0
+
+
+class Blockage(NamedTuple):
+    position: np.ndarray
+    lookout: np.ndarray  # a reachable position from which to watch it
+
+    @property
+    def watching_pose(self) -> Pose:
+        across, along = (self.position - self.lookout)[::-1]
+        return Pose(float(self.lookout[0]), float(self.lookout[1]), math.atan2(across, along))
+
+
+def cut_off_states(situation: Situation) -> np.ndarray:
+    """States out of reach that have a frontier worth waiting for."""
+    graph, cells = situation.graph, situation.graph.terrain.frontier
+    states = graph.states_at(cells)
+    lost = (
+        (states != NO_STATE) & np.isinf(situation.distances[states]) & ~graph.canvas.read("dismissed", cells)
+    )
+    targets = group_targets(graph, cells[lost])
+    return targets.states[targets.benefit >= WORTH_WAITING_M2]
+
+
+def find_blockages(situation: Situation, wanted: np.ndarray) -> list[Blockage]:
+    """Obstacles that were not always there and lie between the robot and a wanted state, nearest first."""
+    graph, canvas = situation.graph, situation.graph.canvas
+    if not len(wanted):
+        return []
+    cells = cells_of(graph.terrain.belief.appeared() | canvas["barred"]) + canvas.corner
+    if not len(cells):
+        return []
+    labels = cluster(cells)
+    wide = np.bincount(labels) * canvas.resolution >= LEAST_WIDTH_M
+    offsets = disc((graph.terrain.robot_radius + REACH_M) / canvas.resolution)
+    found = []
+    for middle in cells[middle_members(cells, labels)][wide]:
+        states = graph.states_at(middle + offsets)
+        reachable = np.isfinite(situation.distances[states])
+        beyond = np.unique(states[(states != NO_STATE) & ~reachable])
+        if (
+            reachable.any()
+            and len(beyond)
+            and np.isfinite(graph.goals.distance_rows(beyond)[:, wanted]).any()
+        ):
+            # The nearest side is the right one; stand well back on it, out of the way of a door.
+            nearest = offsets[reachable.argmax()]
+            side = offsets[reachable]
+            lookout = middle + side[np.abs(side - 2.5 * nearest).sum(axis=1).argmin()]
+            cost = situation.distances[graph.states_at(lookout)]
+            found.append((cost, Blockage(canvas.centre_of(middle), canvas.centre_of(lookout))))
+    return [blockage for _, blockage in sorted(found, key=lambda pair: pair[0])]
+
+
+class Vigil:
+    """Wait at each blockage in turn, for as long as patience lasts."""
+
+    def __init__(self) -> None:
+        self._waited: dict[tuple[float, float], float] = {}
+        self._place = (math.inf, math.inf)
+
+    def keep(
+        self, situation: Situation, blockages: list[Blockage], bars: Bars, elapsed: float
+    ) -> Blockage | None:
+        """The blockage to wait at now, or None when all are given up. Bars there are tried three times."""
+        patience = situation.parameters.patience
+        for blockage in blockages:
+            x, y = blockage.position.tolist()
+            self._place = next((old for old in self._waited if math.dist(old, (x, y)) < SAME_PLACE_M), (x, y))
+            before = self._waited.setdefault(self._place, 0.0)
+            if before >= patience:
+                continue
+            if math.dist(situation.pose.position, blockage.lookout) < SAME_PLACE_M:
+                self._waited[self._place] = after = before + elapsed
+                if any(before < share * patience <= after for share in (0.03, 0.3, 0.8)):
+                    near = [
+                        bar for bar in bars.standing if math.dist(bar.setback.position, (x, y)) < SAME_PLACE_M
+                    ]
+                    bars.lift(situation.graph.terrain, near)
+            return blockage
+        return None
+
+    def could_not_get_there(self, patience: float) -> None:
+        self._waited[self._place] += patience / 3

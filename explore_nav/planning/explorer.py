@@ -1,0 +1,224 @@
+"""The mission: inputs and commands in; a path, a goal and the reason for them out."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from explore_nav.maps.grid import Grid
+from explore_nav.maps.path import NO_PATH, Feedback, Path, Progress
+from explore_nav.maps.pose import Pose
+from explore_nav.maps.scan import Scan
+from explore_nav.parameters import Parameters
+from explore_nav.planning.knowledge import Knowledge
+from explore_nav.planning.senses import Senses
+from explore_nav.planning.situation import Situation
+from explore_nav.planning.state_graph import NO_STATE
+from explore_nav.planning.tasks import Exploration, Journey, Order, State, Task, place_name
+from explore_nav.planning.trip import END_REACH_M, EXACT_M, route
+from explore_nav.planning.watchdog import Verdict, Watchdog
+
+DECISION_PERIOD_S = 0.5
+ESCAPE_M = 1.0  # how far the robot may be from any place where it fits
+ENDED = (State.HOME, State.COMPLETE, State.INCOMPLETE)
+
+
+class Status(NamedTuple):
+    state: State
+    reason: str
+    area_m2: float
+    distance_m: float
+    time_s: float
+    cost_home_m: float  # inf if no way is known
+
+
+class Answer(NamedTuple):
+    accepted: bool
+    message: str
+
+
+class Explorer:
+    """Everything is in the map frame. Each `now` is the caller's clock, in seconds.
+
+    The set_ methods and the commands return at once; `step` does the work.
+    """
+
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters = parameters
+        self.knowledge = Knowledge(parameters)
+        self.senses = Senses()
+        self.exploration = Exploration(self.knowledge)
+        self.situation: Situation | None = None  # at the last decision
+        self.path = NO_PATH
+        self.decisions = 0
+        self._watchdog = Watchdog(self.senses)
+        self._task: Task | None = self.exploration if parameters.autostart else None
+        self._paused_task: Task | None = None
+        self._order = (
+            Order(State.WAITING, "starting") if self._task else Order(State.PAUSED, "call start to begin")
+        )
+        self._decided_at = -math.inf
+        self._hurry = False
+        self._active_s = 0.0
+        self._most_floor = 0.0
+
+    @property
+    def goal(self) -> Pose | None:
+        return self._order.trip.goal if self._order.trip and len(self.path.points) else None
+
+    @property
+    def status(self) -> Status:
+        state, reason = self._order.state, self._order.reason
+        feedback = self._watchdog.feedback
+        if self.goal and feedback.reason:
+            reason = f"{reason}; stopped: {feedback.reason}"
+        area = self.knowledge.graph.terrain.floor_area
+        cost_home = self.situation.cost_home if self.situation else math.inf
+        return Status(state, reason, area, self.senses.distance, self._active_s, cost_home)
+
+    def set_map(self, grid: Grid) -> None:
+        self.knowledge.set_map(grid)
+
+    def set_pose(self, now: float, odometry: Pose, map_from_odometry: Pose) -> None:
+        if not all(map(math.isfinite, (*odometry, *map_from_odometry))):
+            return
+        senses, pace = self.senses, self.knowledge.pace
+        senses.tick(now)
+        before = None if senses.map_from_odometry is None else senses.pose
+        elapsed, moved = senses.hear_pose(odometry, map_from_odometry)
+        self.knowledge.home = self.knowledge.home or senses.pose
+        if before is not None:
+            self.knowledge.note_jump(before.compose(moved), senses.pose)
+        if self.goal and self._watchdog.feedback.progress in (Progress.DRIVING, Progress.IDLE):
+            pace.add_motion(elapsed, moved, self.parameters)
+        else:
+            pace.interrupt()
+
+    def set_scan(self, now: float, scan: Scan, odometry: Pose) -> None:
+        """`odometry` is where the robot was, in the odometry frame, when the scan was taken."""
+        self.senses.tick(now)
+        self.senses.hear_scan()
+        if self.senses.map_from_odometry is not None and all(map(math.isfinite, odometry)):
+            self.knowledge.set_scan(scan, self.senses.map_from_odometry.compose(odometry))
+
+    def set_feedback(self, feedback: Feedback) -> None:
+        """From our driver at every change, or from an outside navigator when a goal ends."""
+        self._watchdog.hear(feedback)
+
+    def start(self) -> Answer:
+        """Begin, resume what was paused, or explore again after an end."""
+        if self._task is None and self._paused_task is None:
+            self.exploration = Exploration(self.knowledge)
+        task = self._paused_task or self.exploration
+        if task is not self._task:
+            self._begin(task, Order(State.EXPLORING, "starting"))
+        return Answer(True, "started")
+
+    def pause(self) -> Answer:
+        if self._task is not None:
+            task = self._task
+            self._begin(None, Order(State.PAUSED, "paused; call start to go on"))
+            self._paused_task = task
+        return Answer(True, "stopped")
+
+    def reset(self) -> Answer:
+        """RESET: drive to the start pose and wait there, keeping all that was learned."""
+        arrival = Order(State.HOME, "at the start pose; call start to explore on", is_final=True)
+        self._begin(Journey(self.knowledge, arrival), Order(State.RETURNING, "driving home"))
+        return Answer(True, "driving home")
+
+    def go_to(self, goal: Pose) -> Answer:
+        """Drive to a pose and wait there. If it is refused, the robot carries on as before."""
+        if not all(map(math.isfinite, goal)):
+            return Answer(False, "the goal is not a finite pose")
+        if self.situation is None:
+            return Answer(False, "the robot's own place is not known yet")
+        refusal = self.situation.why_unreachable(goal.position)
+        if refusal:
+            return Answer(False, f"the goal {place_name(goal.position)} {refusal}")
+        arrival = Order(State.PAUSED, "arrived at the goal; call start to explore on", is_final=True)
+        self._begin(Journey(self.knowledge, arrival, goal), Order(State.NAVIGATING, "driving to the goal"))
+        return Answer(True, "driving to the goal")
+
+    def step(self, now: float) -> Path:
+        """Call at 5 Hz or more. Returns the path to follow."""
+        senses = self.senses
+        senses.tick(now)
+        missing = senses.missing(self.parameters.input_timeout)
+        if missing:
+            self._watchdog.rest()
+            self.path, self._decided_at = NO_PATH, -math.inf
+            if self._task is not None:
+                self._order = Order(State.WAITING, f"no fresh {' or '.join(missing)}")
+            return self.path
+        self.knowledge.pace.note_position(self.knowledge.graph, senses.pose.position)
+        elapsed = senses.now - self._decided_at
+        if self._hurry or elapsed >= DECISION_PERIOD_S - 0.02:
+            self._hurry, self._decided_at = False, senses.now
+            self._decide(elapsed if math.isfinite(elapsed) else 0.0)
+            self.decisions += 1
+        return self.path
+
+    def _begin(self, task: Task | None, order: Order) -> None:
+        self._task, self._paused_task, self._order = task, None, order
+        self.path, self._hurry = NO_PATH, task is not None
+        self._watchdog.rest()
+        self._watchdog.note_gain()
+        self._watchdog.futile_s = 0.0
+
+    def _decide(self, elapsed: float) -> None:
+        senses, knowledge, watchdog = self.senses, self.knowledge, self._watchdog
+        self._review_trip(elapsed)
+        knowledge.update(senses.now, senses.pose)
+        if knowledge.graph.terrain.floor_area > self._most_floor + 0.2:
+            self._most_floor = knowledge.graph.terrain.floor_area
+            watchdog.note_gain()
+        place = knowledge.graph.nearest_place(senses.pose.position, ESCAPE_M)
+        self.situation = self._size_up(place[0])
+        self.path = NO_PATH
+        if self._task is None:
+            return
+
+        self._active_s += elapsed
+        if watchdog.futile_s > 2 * self.parameters.patience:
+            cause = watchdog.feedback.reason or self._order.reason
+            self._order = Order(
+                State.INCOMPLETE, f"the robot has long been unable to move: {cause}", is_final=True
+            )
+        elif self.situation is None:
+            watchdog.note_effort(elapsed)
+            knowledge.bars.lift(knowledge.graph.terrain, knowledge.bars.standing)
+            self._order = Order(
+                State.WAITING, "the map shows no room to move here; is robot_radius too large?"
+            )
+        else:
+            self._order = self._task.next_order(self.situation, elapsed)
+        if self._order.is_final:
+            self._begin(None, self._order)
+        elif self._order.trip is not None:
+            self.path = self._path_to(self._order.trip.goal, place)
+
+    def _review_trip(self, elapsed: float) -> None:
+        trip = self._order.trip
+        if self._task is None or trip is None or not len(self.path.points):
+            self._watchdog.rest()
+            return
+        self._watchdog.note_effort(elapsed)
+        verdict = self._watchdog.judge(trip, self.path, self.knowledge, self.parameters.output != "cmd_vel")
+        if verdict is not Verdict.GOING:
+            self._task.report(trip, verdict, self.senses.now, self.parameters.patience)
+
+    def _size_up(self, state: int) -> Situation | None:
+        if state == NO_STATE:
+            return None
+        graph, pose, search = self.knowledge.graph, self.senses.pose, self.exploration.search
+        home_state = graph.nearest_place((self.knowledge.home or pose).position, END_REACH_M)[0]
+        goal = search.goal.position if search.goal else None
+        deferred = search.deferred(self.senses.now, self.parameters.patience)
+        return Situation(self.senses.now, self.parameters, graph, pose, state, home_state, goal, deferred)
+
+    def _path_to(self, goal: Pose, place: tuple[int, np.ndarray]) -> Path:
+        pose = self.senses.pose
+        if pose.distance_to(goal) < EXACT_M and self.senses.now - self.senses.moved_at > 1.0:
+            return Path(pose.position[None], goal.yaw)  # as near as it gets: only the heading is left
+        return route(self.knowledge.graph, pose, place, goal) or NO_PATH

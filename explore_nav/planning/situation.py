@@ -1,0 +1,148 @@
+"""What a strategy is given to choose from, and what it answers."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from explore_nav.maps.pose import Pose
+from explore_nav.maps.values import UNSEEN
+from explore_nav.parameters import Parameters
+from explore_nav.planning.state_graph import NO_STATE, StateGraph
+
+TARGET_SPAN_M = 2.4  # a longer frontier is cut into targets of about this size
+
+
+class Targets(NamedTuple):
+    """Stretches of frontier, each with one cell to drive to."""
+
+    cells: np.ndarray
+    states: np.ndarray
+    positions: np.ndarray
+    benefit: np.ndarray  # E, in m²
+
+    def subset(self, which: np.ndarray) -> "Targets":
+        return Targets(*(column[which] for column in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    now: float
+    parameters: Parameters
+    graph: StateGraph
+    pose: Pose
+    state: int
+    home_state: int
+    goal: np.ndarray | None  # the position being driven to
+    deferred: np.ndarray  # positions (n, 2) of goals that failed lately
+
+    @cached_property
+    def distances(self) -> np.ndarray:
+        """The robot's row of D, and inf for NO_STATE."""
+        return np.append(self.graph.goals.distances(self.state), np.inf)
+
+    @property
+    def cost_home(self) -> float:
+        return float(self.distances[self.home_state])
+
+    def why_unreachable(self, position: np.ndarray) -> str:
+        """Empty if the robot can stand there."""
+        canvas = self.graph.canvas
+        cell = canvas.cell_of(position)
+        state = self.graph.nearest_place(position, 1.5 * canvas.resolution)[0]
+        if state != NO_STATE:
+            return "" if np.isfinite(self.distances[state]) else "has no known way to it that is wide enough"
+        if canvas.read("forbidden", cell):
+            return "lies outside the limits that were set"
+        if canvas.read("view", cell) == UNSEEN:
+            return "lies where nothing has been seen"
+        return "is in an obstacle, or too near one for the robot to stand there"
+
+    @cached_property
+    def approachable(self) -> np.ndarray:
+        """For each of the terrain's frontier cells, whether the robot may drive there now."""
+        canvas, cells = self.graph.canvas, self.graph.terrain.frontier
+        indices = canvas.flat(cells)
+        reachable = np.isfinite(self.distances[canvas["state"].ravel()[indices] - 1])
+        allowed = reachable & ~canvas["dismissed"].ravel()[indices]
+        for position in self.deferred:
+            allowed &= ((cells - canvas.cell_of(position)) ** 2).sum(axis=1) * canvas.resolution**2 > 1.0
+        return allowed
+
+    @cached_property
+    def targets(self) -> Targets:
+        return group_targets(self.graph, self.graph.terrain.frontier[self.approachable])
+
+    def cost_to(self, cells: np.ndarray) -> np.ndarray:
+        """The straight line to each cell, plus the detour that D knows between the two states."""
+        states = self.graph.states_at(cells)
+        between = self.graph.cells[states] - self.graph.cells[self.state]
+        detour = self.distances[states] - np.hypot(*between.T) * self.graph.canvas.resolution
+        straight = np.hypot(*(self.graph.canvas.centre_of(cells) - self.pose.position).T)
+        return np.where(states == NO_STATE, np.inf, straight + detour)
+
+    def turn_to(self, positions: np.ndarray) -> np.ndarray:
+        """The size of the turn, in radians, that faces each position."""
+        local = self.pose.to_local(positions)
+        return np.abs(np.arctan2(local[:, 1], local[:, 0]))
+
+
+class Strategy:
+    """Chooses the frontier cell to drive to."""
+
+    plan = np.empty((0, 2))  # positions that it means to visit, in order
+
+    def wants_to_choose(self, situation: Situation, goal_stands: bool, saw_more: bool) -> bool:
+        """A goal is kept until its frontier is gone or new floor is seen.
+
+        Both can happen only so often in a finite building, and so every strategy ends.
+        """
+        return saw_more or not goal_stands
+
+    def choose(self, situation: Situation) -> np.ndarray | None:
+        """One of the approachable frontier cells, or None if nothing is worth a visit."""
+        raise NotImplementedError
+
+
+def cluster(cells: np.ndarray) -> np.ndarray:
+    """A label for each cell, shared by those that touch, corners included."""
+    if not len(cells):
+        return np.empty(0, np.intp)
+    keys = cells[:, 0] * 2**20 + cells[:, 1]
+    order = np.argsort(keys)
+    keys = keys[order]
+    wanted = keys[:, None] + np.array((1, 2**20 - 1, 2**20, 2**20 + 1))
+    found = np.minimum(np.searchsorted(keys, wanted.T).T, len(keys) - 1)
+    neighbours = np.where(keys[found] == wanted, found, np.arange(len(keys))[:, None]).astype(np.int32)
+    pointers = np.arange(0, neighbours.size + 1, 4, dtype=np.int32)
+    links = sparse.csr_matrix(
+        (np.ones(neighbours.size), neighbours.ravel(), pointers), shape=(len(keys),) * 2
+    )
+    labels = np.empty(len(cells), np.intp)
+    labels[order] = csgraph.connected_components(links, directed=False)[1]
+    return labels
+
+
+def middle_members(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each label from 0 up, the index of its cell nearest to its centroid."""
+    sizes = np.bincount(labels)
+    offsets = sum((axis - (np.bincount(labels, axis) / sizes)[labels]) ** 2 for axis in cells.T)
+    return np.lexsort((offsets, labels))[np.cumsum(sizes) - sizes]
+
+
+def group_targets(graph: StateGraph, cells: np.ndarray) -> Targets:
+    canvas = graph.canvas
+    if not len(cells):
+        return Targets(cells, np.empty(0, np.intp), np.empty((0, 2)), np.empty(0))
+    labels = cluster(cells)
+    span = math.ceil(TARGET_SPAN_M / canvas.resolution)
+    blocks = (cells - canvas.corner) // span @ (2**14, 1)
+    is_long = np.bincount(labels)[labels] > span
+    labels = np.unique(labels * 2**28 + blocks * is_long, return_inverse=True)[1]
+    middles = cells[middle_members(cells, labels)]
+    benefit = np.bincount(labels, canvas["hidden"].ravel()[canvas.flat(cells)])
+    return Targets(middles, graph.states_at(middles), canvas.centre_of(middles), benefit)
