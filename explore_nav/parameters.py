@@ -122,6 +122,134 @@ class Parameters:
         32.0, "MB", "Most memory for the rows of D and A.", EXPLORER, limits=(1.0, 16_000.0)
     )
 
+    interest_points: tuple[float, ...] = declare(
+        (), "m", "Places to get to early, as x1, y1, x2, y2, ...", EXPLORER
+    )
+    interest_benefit: float = declare(
+        200.0,
+        "m²",
+        "A place of interest is worth as much as this much hidden floor.",
+        EXPLORER,
+        limits=(0.0, 1e6),
+        live=True,
+    )
+    boundary: tuple[float, ...] = declare(
+        (), "m", "A polygon that the robot stays inside, as x1, y1, x2, y2, ...", EXPLORER, live=True
+    )
+    keep_out: tuple[str, ...] = declare(
+        (),
+        "m",
+        "Polygons that the robot stays out of, each as text: 'x1 y1 x2 y2 x3 y3'.",
+        EXPLORER,
+        live=True,
+    )
+    max_distance_from_home: float = declare(
+        0.0,
+        "m",
+        "The robot goes nowhere that is a longer drive from home; 0 for no limit.",
+        EXPLORER,
+        limits=(0.0, 1e5),
+        live=True,
+    )
+    time_budget: float = declare(
+        0.0,
+        "s",
+        "Be home again within this much mission time; 0 for no limit.",
+        EXPLORER,
+        limits=(0.0, 1e7),
+        live=True,
+    )
+    distance_budget: float = declare(
+        0.0,
+        "m",
+        "Be home again within this much driving; 0 for no limit.",
+        EXPLORER,
+        limits=(0.0, 1e7),
+        live=True,
+    )
+    battery_reserve: float = declare(
+        0.0,
+        "",
+        "Be home with this share of the battery left; 0 ignores the battery.",
+        EXPLORER,
+        limits=(0.0, 0.95),
+        live=True,
+        ros_only=True,
+    )
+    survey_radius: float = declare(
+        20.0,
+        "moves",
+        "For a survey: L, the most expected moves from home, each about 0.8 m.",
+        EXPLORER,
+        limits=(1.0, 200.0),
+        live=True,
+        ros_only=True,
+    )
+    survey_epsilon: float = declare(
+        0.3, "", "For a survey: the tolerance on L.", EXPLORER, limits=(0.05, 1.0), live=True, ros_only=True
+    )
+    save_folder: str = declare(
+        "~/.ros/explore_nav",
+        "",
+        "Each run is saved in a new folder here; if empty, nothing is saved.",
+        EXPLORER,
+        ros_only=True,
+    )
+    checkpoint_period: float = declare(
+        60.0,
+        "s",
+        "Time between saves during a run; 0 for none.",
+        EXPLORER,
+        limits=(0.0, 86_400.0),
+        live=True,
+        ros_only=True,
+    )
+    resume_from: str = declare(
+        "",
+        "",
+        "A saved run to go on from, or `latest` for the newest in save_folder.",
+        EXPLORER,
+        ros_only=True,
+    )
+
+    map_frame: str = declare(
+        "map", "", "The frame to plan in until a map names its own.", EXPLORER, ros_only=True
+    )
+    base_frame: str = declare(
+        "",
+        "",
+        "The frame at the robot's turning centre; if empty, the odometry's child frame.",
+        EXPLORER,
+        DRIVER,
+        MAPPER,
+        ros_only=True,
+    )
+    cmd_vel_type: str = declare(
+        "auto",
+        "",
+        "The message on cmd_vel; auto takes what the base subscribes to.",
+        DRIVER,
+        choices=("auto", "twist", "twist_stamped"),
+        ros_only=True,
+    )
+    nav2_action: str = declare(
+        "navigate_to_pose", "", "Nav2's action, for output nav2.", EXPLORER, ros_only=True
+    )
+    map_period: float = declare(
+        0.5, "s", "Time between the mapper's maps.", MAPPER, limits=(0.1, 60.0), ros_only=True
+    )
+    publish_clock: bool = declare(
+        False, "", "Publish /clock instead of running on wall time.", SIMULATOR, ros_only=True
+    )
+    time_scale: float = declare(
+        1.0,
+        "",
+        "With publish_clock: simulated seconds per second.",
+        SIMULATOR,
+        limits=(0.1, 50.0),
+        ros_only=True,
+    )
+
     world: str = declare(
         "", "", "A map_server YAML file to simulate; if empty, a generated building.", SIMULATOR
     )

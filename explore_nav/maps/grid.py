@@ -39,7 +39,7 @@ class Grid:
         return self.origin.to_parent((cells[..., ::-1] + 0.5) * self.resolution)
 
     def contains(self, cells: np.ndarray) -> np.ndarray:
-        return ((cells >= 0) & (cells < self.cells.shape)).all(axis=-1)
+        return np.asarray(((cells >= 0) & (cells < self.cells.shape)).all(axis=-1))
 
 
 def check_size(height: int, width: int) -> None:

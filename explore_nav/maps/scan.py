@@ -43,7 +43,7 @@ class Scan:
         return self.origin + self.directions[hit] * self.ranges[hit, None]
 
     def range_towards(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How far each point is from the lidar, and what the beam nearest to it read (NaN if none is near)."""
+        """How far each point is from the lidar, and what the beam towards it read (NaN if none)."""
         offsets = points - self.origin
         step = self.bearings[1] - self.bearings[0]
         turned = (np.arctan2(offsets[:, 1], offsets[:, 0]) - self.bearings[0]) * np.sign(step)

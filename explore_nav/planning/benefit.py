@@ -13,7 +13,11 @@ from explore_nav.maps.masks import beside, cells_of, dilate
 from explore_nav.maps.values import FLOOR, UNSEEN, WALL
 from explore_nav.planning.terrain import Terrain
 
-K = lambda n, d: float(os.environ.get(n, d))  # TUNE
+
+def K(n: str, d: float) -> float:  # TUNE
+    return float(os.environ.get(n, d))
+
+
 COARSE_M = 0.1
 SURROUND_M = 3.2  # a pocket that reaches farther than this from what changed counts as open
 LEAST_WALL_M, LONGEST_WALL_M = K("LW", 0.4), 1.2

@@ -130,7 +130,7 @@ def cluster(cells: np.ndarray) -> np.ndarray:
 def middle_members(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """For each label from 0 up, the index of its cell nearest to its centroid."""
     sizes = np.bincount(labels)
-    offsets = sum((axis - (np.bincount(labels, axis) / sizes)[labels]) ** 2 for axis in cells.T)
+    offsets = np.hypot(*(axis - (np.bincount(labels, axis) / sizes)[labels] for axis in cells.T))
     return np.lexsort((offsets, labels))[np.cumsum(sizes) - sizes]
 
 

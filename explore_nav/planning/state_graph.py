@@ -142,7 +142,7 @@ class StateGraph:
         return inland[1:]
 
     def _spare_states(self, count: int) -> np.ndarray:
-        lacking = count - np.count_nonzero(~self.alive)
+        lacking = count - int(np.count_nonzero(~self.alive))
         if lacking > 0:
             self.goals.add_states(lacking)
             self.alive = np.append(self.alive, np.zeros(lacking, bool))

@@ -27,7 +27,7 @@ class Door:
 
     def panel(self) -> np.ndarray:
         count = math.ceil(math.dist(*self.ends) / DOOR_PANEL_M) + 1
-        return np.column_stack((np.linspace(*self.ends, count), np.full(count, DOOR_PANEL_M)))
+        return np.column_stack((np.linspace(self.ends[0], self.ends[1], count), np.full(count, DOOR_PANEL_M)))
 
 
 @dataclass

@@ -40,7 +40,7 @@ class Outcome:
 
     def report(self) -> dict[str, Any]:
         robot, status = self.simulation.robot, self.simulation.explorer.status
-        report = {
+        report: dict[str, Any] = {
             "state": (status.state if self.ended else State.INCOMPLETE).value,
             "reason": status.reason if self.ended else HUNG,
             "coverage": round(self.coverage.fraction, 4),
