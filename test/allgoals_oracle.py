@@ -1,7 +1,8 @@
 """Shortest paths worked out from a plain dict of edges, to check the all-goals code against."""
 
+import math
+
 import numpy as np
-import pytest
 from scipy.sparse.csgraph import floyd_warshall
 
 from explore_nav.allgoals import NO_ACTION
@@ -18,7 +19,7 @@ def true_distances(state_count, edges):
 
 def assert_answers(table, edges, truth, source, target):
     """D is right, and A starts a cheapest way. True of every pair, that makes following A cost exactly D."""
-    assert table.distance(source, target) == pytest.approx(truth[source, target], rel=1e-9)
+    assert math.isclose(table.distance(source, target), truth[source, target])
     action = table.first_action(source, target)
     if source == target or truth[source, target] == np.inf:
         assert action == NO_ACTION

@@ -60,6 +60,7 @@ def test_any_sequence_of_changes_leaves_d_and_a_exact(seed, costs, budget):
             path = table.path(source, target)
             hops = [table.costs[x][table.successors[x] == y].min() for x, y in itertools.pairwise(path)]
             assert (sum(hops) if path else np.inf) == pytest.approx(truth[source, target])
+            assert table.costs[path[:-1], table.route(source, target)].tolist() == hops
             if len(path) > 1:
                 assert (path[0], path[-1]) == (source, target)
                 assert path[1] == table.successors[source, table.first_action(source, target)]

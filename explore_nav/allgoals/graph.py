@@ -75,6 +75,10 @@ class ActionGraph:
     def search(self, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Distances and predecessors (negative where there is none), each (len(sources), state_count)."""
         count = self.state_count
+        if (self._successors[sources] == NO_STATE).all():  # true of every newly found state
+            distances = np.full((len(sources), count), np.inf)
+            distances[np.arange(len(sources)), sources] = 0
+            return distances, np.full(distances.shape, NO_STATE, np.int32)
         row_starts = np.arange(count + 1, dtype=np.int32) * np.int32(self.action_slots)
         # Built from raw arrays, the matrix keeps parallel edges apart; other routes into CSR add them up.
         matrix = csr_matrix(

@@ -46,7 +46,7 @@ class HeldRows:
         """A wider copy, with as many of the most recently used rows as fit."""
         rows = HeldRows(places, state_capacity)
         for old in self.most_recent_first()[:places][::-1]:
-            place = rows.store(self._source_at[old], self.distances[old], self.predecessors[old])
+            place = rows.store(int(self._source_at[old]), self.distances[old], self.predecessors[old])
             if self.has_first_actions[old]:
                 rows.store_first_actions(place, self.first_actions[old])
         return rows
@@ -91,7 +91,7 @@ class HeldRows:
         self.drop(places[(through_edge < best * TIE_RATIO**2).any(axis=1)])
 
     def shorten(self, improved: np.ndarray, state: int, action: int, successor: int, cost: float) -> None:
-        """Ring's Figure 1 for the FROM places. The successor's row must be held, with its predecessors."""
+        """Ring's Figure 1 for the FROM places. The successor's row must be held."""
         onward_place = self.place_of[successor]
         onward = cost + self.distances[onward_place]
         own_place = self.place_of[state]

@@ -10,7 +10,7 @@ from explore_nav.allgoals.rows import BYTES_PER_PAIR, NOT_HELD, HeldRows
 
 GROWTH = 1.25  # small, because spare columns come out of the memory budget
 # Limits on the work of one set_actions call, each worth a few tenths of a millisecond.
-MAX_ROW_EDGE_CHECKS = 8_000
+MAX_ROW_EDGE_CHECKS = 4_000
 MAX_UPDATED_PAIRS = 10_000
 MAX_UPDATED_EDGES = 4
 
@@ -98,7 +98,7 @@ class AllGoals:
         if self._is_cheap_to_lower(
             successors[changed], costs[changed], old_successors[changed], old_costs[changed]
         ):
-            for edge in zip(*edges, strict=True):
+            for edge in zip(*(values.tolist() for values in edges), strict=True):
                 self._lower(*edge)
         else:
             self._rows.drop(self._rows.most_recent_first()[MAX_ROW_EDGE_CHECKS // (2 * len(changed[0])) :])
@@ -146,6 +146,14 @@ class AllGoals:
         while path[-1] != source:
             path.append(int(predecessors[path[-1]]))
         return path[::-1]
+
+    def route(self, source: int, target: int) -> list[int]:
+        """The actions along path(source, target), one fewer than its states."""
+        path = np.array(self.path(source, target), np.intp)
+        if len(path) < 2:
+            return []
+        leads_onward = self.successors[path[:-1]] == path[1:, None]
+        return np.where(leads_onward, self.costs[path[:-1]], np.inf).argmin(axis=1).tolist()
 
     def _hold(self, state: int) -> int:
         """The place of the state's row, after computing it if need be."""
