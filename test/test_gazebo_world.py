@@ -151,6 +151,14 @@ def test_the_odometry_assumes_the_wheels_that_the_robot_has():
         assert numbers(wheel, "collision/geometry/sphere/radius") == radius
 
 
+def test_the_beams_circle_the_robot_and_miss_the_edges_of_the_rendered_cube():
+    scan = ElementTree.fromstring(ROBOT).find(".//lidar/scan/horizontal")
+    first, last = (math.degrees(float(scan.findtext(end))) for end in ("min_angle", "max_angle"))
+    beams = np.linspace(first, last, int(scan.findtext("samples")))
+    assert np.diff(beams, append=first + 360) == pytest.approx(1)
+    assert abs(beams % 90 - 45).min() > 0.4
+
+
 def test_the_robot_the_bridge_and_slam_agree_on_names():
     robot = ElementTree.fromstring(ROBOT)
     offered = {"/clock"} | {f"/{element.text}" for element in robot.iter() if element.tag.endswith("topic")}

@@ -116,7 +116,7 @@ def _grow(solid: np.ndarray, row: int, column: int) -> tuple[slice, slice]:
     right = column + _run_length(solid[row, column:])
     # The box's two sides bound its height cheaply, which spares reading the rest of a large map.
     limit = min(_run_length(solid[row:, left]), _run_length(solid[row:, right - 1]))
-    height = _run_length(solid[row : row + limit, left:right].all(axis=1))
+    height = _run_length(np.asarray(solid[row : row + limit, left:right].all(axis=1)))
     return slice(row, row + height), slice(left, right)
 
 
