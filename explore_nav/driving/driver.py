@@ -45,13 +45,14 @@ class Driver:
     def set_scan(self, now: float, scan: Scan, pose: Pose) -> None:
         """`pose` is where the robot was when the scan was taken."""
         self._heard["scan"] = now
-        self._sees_ahead = sees_ahead(scan)
-        # What has left the view, beside a robot with a narrow lidar, is still there.
-        earlier = pose.to_local(self._obstacles)
-        hidden = earlier[np.isnan(scan.range_towards(earlier)[1])]
-        if len(hidden):
-            hidden = hidden[np.unique(np.round(hidden / 0.02) @ (1, 4096), return_index=True)[1]]
-        points = np.concatenate((scan.points, hidden[:REMEMBERED_POINTS]))
+        self._sees_ahead = scan.sees_all_round or sees_ahead(scan)
+        points = scan.points
+        if not scan.sees_all_round:
+            # What has left the view, beside a robot with a narrow lidar, is still there.
+            earlier = pose.to_local(self._obstacles)
+            hidden = earlier[np.isnan(scan.range_towards(earlier)[1])]
+            distinct = np.unique(np.round(hidden / 0.02) @ (1, 4096), return_index=True)[1]
+            points = np.concatenate((points, hidden[distinct[:REMEMBERED_POINTS]]))
         limits = self.parameters
         reach = limits.robot_radius + 0.9 + stopping_distance(limits.max_speed, limits.max_acceleration)
         self._obstacles = pose.to_parent(points[(points * points).sum(axis=1) < reach * reach])

@@ -67,7 +67,9 @@ class Follower:
             return _pivot(bearings[1], parameters), Progress.DRIVING
 
         curvatures = 2 * np.sin(bearings) / chords
-        free = free_distances(obstacles, curvatures, parameters.robot_radius + parameters.safety_margin)
+        free = free_distances(
+            obstacles, curvatures, parameters.robot_radius + parameters.safety_margin, float(chords.max())
+        )
         clear = np.flatnonzero(free >= chords)
         if len(clear):
             curvature = float(curvatures[clear[0]])

@@ -26,14 +26,17 @@ def stopping_distance(speed: float, braking: float) -> float:
     return speed * REACTION_S + speed * speed / (2 * braking)
 
 
-def free_distances(points: np.ndarray, curvatures: np.ndarray, radius: float) -> np.ndarray:
+def free_distances(points: np.ndarray, curvatures: np.ndarray, radius: float, within: float) -> np.ndarray:
     """For each curvature, the arc length at which a disc from the origin, heading along x, meets a point.
 
-    A point that is already inside the disc blocks only motion that brings it nearer.
+    It may be inf if more than `within`. A point already inside the disc blocks only motion towards it.
     """
-    if not len(points):
-        return np.full(len(curvatures), np.inf)
     x, y = points[:, 0], points[:, 1]
+    sideways = radius + min(float(np.abs(curvatures).max()) * within / 2, 1.0) * within
+    near = np.flatnonzero((x < radius + within) & (np.abs(y) < sideways))
+    if not len(near):
+        return np.full(len(curvatures), np.inf)
+    x, y = x[near], y[near]
     squared = x * x + y * y
     bend = np.maximum(np.abs(curvatures), 1e-4)[:, None]
     inwards = np.where(curvatures < 0, -1.0, 1.0)[:, None] * y  # mirrored so that every arc turns left

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from explore_nav.driving.motion import Velocity, free_distances, stoppable_speed
+from explore_nav.driving.motion import Velocity, free_distances, stoppable_speed, stopping_distance
 from explore_nav.maps.scan import Scan
 from explore_nav.parameters import Parameters
 
@@ -38,7 +38,8 @@ def make_safe(wanted: Velocity, current: Velocity, obstacles: np.ndarray, parame
         return Velocity(0.0, wanted.turn)
     arcs = [wanted, current] if current.forward > 4 * CREEP_SPEED else [wanted]
     curvatures = np.array([arc.turn / arc.forward for arc in arcs])
-    free = float(free_distances(obstacles, curvatures, hard_radius(parameters)).min())
+    needed = stopping_distance(wanted.forward, parameters.max_acceleration)
+    free = float(free_distances(obstacles, curvatures, hard_radius(parameters), needed).min())
     allowed = stoppable_speed(free, parameters.max_acceleration)
     if allowed >= wanted.forward:
         return wanted

@@ -1,5 +1,7 @@
 """Mask operations by array shifts, which beat scipy.ndimage many times over at these small radii."""
 
+from functools import cache
+
 import numpy as np
 
 
@@ -48,8 +50,9 @@ def cells_of(mask: np.ndarray) -> np.ndarray:
     return np.column_stack(np.divmod(np.flatnonzero(mask), mask.shape[1]))
 
 
+@cache
 def disc(radius: float) -> np.ndarray:
-    """The (row, column) offsets within `radius` cells, nearest first."""
+    """The (row, column) offsets within `radius` cells, nearest first. Shared: do not change it."""
     reach = int(radius)
     offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
     squared = (offsets * offsets).sum(axis=1)

@@ -43,4 +43,4 @@ def arc_lengths(points: np.ndarray) -> np.ndarray:
 
 
 def points_along(points: np.ndarray, lengths: np.ndarray, at: np.ndarray) -> np.ndarray:
-    return np.column_stack((np.interp(at, lengths, points[:, 0]), np.interp(at, lengths, points[:, 1])))
+    return np.array((np.interp(at, lengths, points[:, 0]), np.interp(at, lengths, points[:, 1]))).T

@@ -42,6 +42,11 @@ class Scan:
         hit = np.isfinite(self.ranges)
         return self.origin + self.directions[hit] * self.ranges[hit, None]
 
+    @cached_property
+    def sees_all_round(self) -> bool:
+        sweep = abs(self.bearings[1] - self.bearings[0]) * len(self.bearings)
+        return bool(sweep > math.tau - 0.01 and not np.isnan(self.ranges).any())
+
     def range_towards(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far each point is from the lidar, and what the beam towards it read (NaN if none)."""
         offsets = points - self.origin

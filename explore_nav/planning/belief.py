@@ -4,28 +4,27 @@ import math
 from collections import deque
 
 import numpy as np
-from scipy import ndimage
 
 from explore_nav.maps.canvas import Canvas, Window
 from explore_nav.maps.grid import Grid
 from explore_nav.maps.masks import cells_of, dilate, erode
 from explore_nav.maps.pose import Pose, wrap_angle
-from explore_nav.maps.rays import trace
+from explore_nav.maps.rays import Trace, trace
 from explore_nav.maps.scan import Scan
 from explore_nav.maps.values import FLOOR, UNSEEN, WALL, classify
+from explore_nav.planning.boxes import boxes_round
 
 # A cell that the map lacks counts as seen once the map is sure to get it. The strictest package,
 # slam_toolbox, takes a scan every 0.45 m and wants three beams through a cell.
 KEY_SCAN_SPACING_M = 0.5
 ENOUGH_BEAMS = 3
 # If a cell was this near the lidar and the map still lacks it, going there again would not help.
-SETTLED_RANGE_M = 1.8
+NEAR_M = 2.0
 SETTLED = 255
 
 # The `live` layer: what our own lidar last said of a cell that the map lacks or has as open floor.
 JUST_HIT = 2  # counts down with each scan that crosses the cell
 LAPSED, VACATED = -1, -2  # hit once; since then not looked at, or seen through
-LIVE_RANGE_M = 3.0
 LIVE_LIFETIME_S = 12.0
 ROOMY_CELLS = 3
 
@@ -89,9 +88,9 @@ class Belief:
         if self._key_pose is None or self._key_pose.distance_to(pose) >= KEY_SCAN_SPACING_M:
             self._key_pose = pose
             self._count_beams(scan, pose)
-        close = trace(self._canvas, scan, pose, clear_range=SETTLED_RANGE_M, hit_range=SETTLED_RANGE_M)
-        self.settle(close.crossed)
-        self._watch_obstacles(now, scan, pose)
+        near = trace(self._canvas, scan, pose, clear_range=NEAR_M, hit_range=NEAR_M)
+        self.settle(near.crossed)
+        self._watch_obstacles(now, near)
 
     def settle(self, indices: np.ndarray) -> None:
         """Take these cells as seen for good, whether or not the map ever has them."""
@@ -123,22 +122,8 @@ class Belief:
 
     def take_changes(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Boxes of cells (low, high) round all that changed since the last call."""
-        if not self._changed:
-            return []
-        tiles = np.concatenate(self._changed) // self._tile
-        self._changed = []
-        first = np.array((tiles[:, 0].min(), tiles[:, 1].min()))
-        tiles -= first
-        dirty = np.zeros((tiles[:, 0].max() + 1, tiles[:, 1].max() + 1), bool)
-        dirty[tiles[:, 0], tiles[:, 1]] = True
-        groups, _ = ndimage.label(dilate(dirty, 4))  # each box has a fixed cost, so near ones merge
-        return [
-            (
-                (first + np.array((rows.start, columns.start))) * self._tile,
-                (first + np.array((rows.stop, columns.stop))) * self._tile,
-            )
-            for rows, columns in ndimage.find_objects(groups * dirty)
-        ]
+        changed, self._changed = self._changed, []
+        return boxes_round(np.concatenate(changed), self._tile, gap=8) if changed else []
 
     def view(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Masks of the seen cells and of the obstacles. They hold from four cells inside the window."""
@@ -169,8 +154,7 @@ class Belief:
         self._canvas["live"].ravel()[hit] = JUST_HIT
         self._touch_flat(hit)
 
-    def _watch_obstacles(self, now: float, scan: Scan, pose: Pose) -> None:
-        near = trace(self._canvas, scan, pose, clear_range=LIVE_RANGE_M, hit_range=LIVE_RANGE_M)
+    def _watch_obstacles(self, now: float, near: Trace) -> None:
         live, roomy = self._canvas["live"].ravel(), self._canvas["roomy"].ravel()
         on_floor = near.hit[roomy[near.hit]]
         hit = np.concatenate((on_floor, self._unmapped(near.hit)))

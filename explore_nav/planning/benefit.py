@@ -9,8 +9,10 @@ import os
 import numpy as np
 from scipy import ndimage
 
+from explore_nav.maps.canvas import Canvas
 from explore_nav.maps.masks import beside, cells_of, dilate
 from explore_nav.maps.values import FLOOR, UNSEEN, WALL
+from explore_nav.planning.boxes import boxes_round
 from explore_nav.planning.terrain import Terrain
 
 
@@ -28,14 +30,18 @@ _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _DIRECTIONS = np.column_stack((np.sin(_ANGLES), np.cos(_ANGLES)))
 
 
-def estimate_hidden_area(terrain: Terrain, low: np.ndarray, high: np.ndarray) -> None:
-    """Fill the `hidden` layer for the frontier cells in a box: each gets its share of what lies behind."""
+def hidden_areas(terrain: Terrain, cells: np.ndarray) -> np.ndarray:
+    """Each frontier cell's share of the floor behind it, in m². It is kept until the map changes nearby."""
     canvas = terrain.canvas
-    rows, columns = terrain.frontier.T
-    cells = terrain.frontier[(rows >= low[0]) & (rows < high[0]) & (columns >= low[1]) & (columns < high[1])]
-    cells = cells[canvas.read("effort", cells) > 0]
-    if not len(cells):
-        return
+    hidden, indices = canvas["hidden"].ravel(), canvas.flat(cells)
+    due = cells[hidden[indices] == 0]
+    for low, high in boxes_round(due, terrain.tile, gap=8):
+        inside = due[((due >= low) & (due < high)).all(axis=1)]
+        hidden[canvas.flat(inside)] = np.maximum(_estimate(canvas, inside), 1e-9)
+    return hidden[indices]
+
+
+def _estimate(canvas: Canvas, cells: np.ndarray) -> np.ndarray:
     scale = max(round(COARSE_M / canvas.resolution), 1)
     size = scale * canvas.resolution
     surround = round(SURROUND_M / size)
@@ -64,7 +70,7 @@ def estimate_hidden_area(terrain: Terrain, low: np.ndarray, high: np.ndarray) ->
     open_share = OPEN_DEPTH_M * canvas.resolution
     # The robot fits here, so a guessed wall straight behind is more likely a doorway seen from the side.
     shares[(pocket == 0) & guessed.ravel()[around].any(axis=1)] = open_share * K("DOOR", 1)
-    canvas["hidden"].ravel()[canvas.flat(cells)] = np.minimum(shares, open_share)
+    return np.minimum(shares, open_share)
 
 
 def _coarsen(view: np.ndarray, scale: int) -> tuple[np.ndarray, np.ndarray]:

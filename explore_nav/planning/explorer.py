@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from explore_nav.maps.grid import Grid
 from explore_nav.maps.path import NO_PATH, Feedback, Path, Progress
 from explore_nav.maps.pose import Pose
@@ -15,7 +13,7 @@ from explore_nav.planning.senses import Senses
 from explore_nav.planning.situation import Situation
 from explore_nav.planning.state_graph import NO_STATE
 from explore_nav.planning.tasks import Exploration, Journey, Order, State, Task, place_name
-from explore_nav.planning.trip import END_REACH_M, EXACT_M, route
+from explore_nav.planning.trip import END_REACH_M, Router
 from explore_nav.planning.watchdog import Verdict, Watchdog
 
 DECISION_PERIOD_S = 0.5
@@ -52,6 +50,7 @@ class Explorer:
         self.path = NO_PATH
         self.decisions = 0
         self._watchdog = Watchdog(self.senses)
+        self._router = Router()
         self._task: Task | None = self.exploration if parameters.autostart else None
         self._paused_task: Task | None = None
         self._order = (
@@ -175,7 +174,7 @@ class Explorer:
             watchdog.note_gain()
         place = knowledge.graph.nearest_place(senses.pose.position, ESCAPE_M)
         self.situation = self._size_up(place[0])
-        self.path = NO_PATH
+        earlier, self.path = self.path, NO_PATH
         if self._task is None:
             return
 
@@ -196,7 +195,7 @@ class Explorer:
         if self._order.is_final:
             self._begin(None, self._order)
         elif self._order.trip is not None:
-            self.path = self._path_to(self._order.trip.goal, place)
+            self.path = self._router.path_to(knowledge.graph, senses, place, self._order.trip.goal, earlier)
 
     def _review_trip(self, elapsed: float) -> None:
         trip = self._order.trip
@@ -216,9 +215,3 @@ class Explorer:
         goal = search.goal.position if search.goal else None
         deferred = search.deferred(self.senses.now, self.parameters.patience)
         return Situation(self.senses.now, self.parameters, graph, pose, state, home_state, goal, deferred)
-
-    def _path_to(self, goal: Pose, place: tuple[int, np.ndarray]) -> Path:
-        pose = self.senses.pose
-        if pose.distance_to(goal) < EXACT_M and self.senses.now - self.senses.moved_at > 1.0:
-            return Path(pose.position[None], goal.yaw)  # as near as it gets: only the heading is left
-        return route(self.knowledge.graph, pose, place, goal) or NO_PATH

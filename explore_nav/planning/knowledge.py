@@ -6,7 +6,6 @@ from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from explore_nav.maps.pose import Pose
 from explore_nav.maps.scan import Scan
 from explore_nav.parameters import Parameters
-from explore_nav.planning.benefit import estimate_hidden_area
 from explore_nav.planning.pace import Pace
 from explore_nav.planning.setbacks import Bars
 from explore_nav.planning.state_graph import new_graph
@@ -53,10 +52,7 @@ class Knowledge:
             terrain.belief.add_scan(now, *self._new_scan)
             self._new_scan = None
         self.bars.lift_expired(now, terrain)
-        changed, boxes = terrain.refresh()
-        self.graph.update(changed)
-        for box in boxes:
-            estimate_hidden_area(terrain, *box)
+        self.graph.update(terrain.refresh())
 
     def explored_map(self) -> Grid:
         """The SLAM package's map, or what our own scans show if there is none."""

@@ -12,6 +12,7 @@ from scipy.sparse import csgraph
 from explore_nav.maps.pose import Pose
 from explore_nav.maps.values import UNSEEN
 from explore_nav.parameters import Parameters
+from explore_nav.planning.benefit import hidden_areas
 from explore_nav.planning.state_graph import NO_STATE, StateGraph
 
 TARGET_SPAN_M = 2.4  # a longer frontier is cut into targets of about this size
@@ -144,5 +145,5 @@ def group_targets(graph: StateGraph, cells: np.ndarray) -> Targets:
     is_long = np.bincount(labels)[labels] > span
     labels = np.unique(labels * 2**28 + blocks * is_long, return_inverse=True)[1]
     middles = cells[middle_members(cells, labels)]
-    benefit = np.bincount(labels, canvas["hidden"].ravel()[canvas.flat(cells)])
+    benefit = np.bincount(labels, hidden_areas(graph.terrain, cells))
     return Targets(middles, graph.states_at(middles), canvas.centre_of(middles), benefit)

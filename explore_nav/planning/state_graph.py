@@ -63,11 +63,10 @@ class StateGraph:
         """Cut anew the tiles that hold these cells, and join them to their neighbours."""
         if len(changed_cells):
             tiles = self._distinct_tiles(changed_cells // self.terrain.tile)
-            self._cut(tiles)
-            self.reprice(tiles)
+            self.reprice(tiles, self._cut(tiles))
 
-    def reprice(self, tiles: np.ndarray) -> None:
-        """Set the actions into and out of these tiles."""
+    def reprice(self, tiles: np.ndarray, recut: np.ndarray | None = None) -> None:
+        """Set the actions into and out of these tiles. The `recut` states lose any that they had before."""
         canvas, tile, width = self.canvas, self.terrain.tile, self.canvas.shape[1]
         corners = canvas.flat(self._distinct_tiles((tiles[:, None] + disc(1.5)).reshape(-1, 2)) * tile)
         starts, ends = ((corners[:, None] + exits @ (width, 1)).ravel() for exits in self._exits)
@@ -88,17 +87,21 @@ class StateGraph:
         lengths = np.hypot(spans[:, 0], spans[:, 1]) * canvas.resolution
         costs = lengths * (1 + slowness) + SQUEEZE_M * ((crossings & 255) / EASY - 1)
 
-        firsts = _starts_of_runs(sources)
-        rows = np.cumsum(firsts) - 1
-        slots = np.arange(len(sources)) - np.flatnonzero(firsts)[rows]
-        shape = (np.count_nonzero(firsts), slots.max(initial=0) + 1)
+        affected = np.zeros(len(self.cells) + 1, bool)
+        affected[state[starts] - 1] = True
+        if recut is not None:
+            affected[recut] = True
+        states = np.flatnonzero(affected[:-1])
+        rows = np.searchsorted(states, sources)
+        slots = np.arange(len(sources)) - np.searchsorted(sources, sources)
+        shape = (len(states), slots.max(initial=0) + 1)
         successor_table, cost_table = np.full(shape, NO_STATE), np.full(shape, np.inf)
         successor_table[rows, slots], cost_table[rows, slots] = targets, costs
-        self.goals.set_actions(sources[firsts], successor_table, cost_table)
-        on_borders = state[starts[start_effort > 0]] - 1
-        self._isolate(np.setdiff1d(on_borders[_starts_of_runs(on_borders)], sources[firsts]))
+        if len(states):
+            self.goals.set_actions(states, successor_table, cost_table)
 
-    def _cut(self, tiles: np.ndarray) -> None:
+    def _cut(self, tiles: np.ndarray) -> np.ndarray:
+        """Find the states in these tiles. Returns those that were there before."""
         canvas, tile = self.canvas, self.terrain.tile
         rows, columns = (tiles - canvas.corner // tile).T
         blocks = (canvas.shape[0] // tile, tile, canvas.shape[1] // tile, tile)
@@ -124,22 +127,14 @@ class StateGraph:
         states = np.full(count, NO_STATE)
         heirs = np.unique(old[best], return_index=True)[1]
         states[heirs] = old[best[heirs]] - 1
-        gone = np.setdiff1d(old[_starts_of_runs(old)] - 1, np.append(states, NO_STATE))
         unnumbered = states == NO_STATE
         states[unnumbered] = self._spare_states(int(np.count_nonzero(unnumbered)))
-        self.alive[gone] = False
-        self._isolate(np.append(gone, states[self._is_inland(pieces, count)]))
-
+        former = old[_starts_of_runs(old) & (old > 0)] - 1
+        self.alive[former] = False
         self.alive[states] = True
         self.cells[states] = tiles[best // tile**2] * tile + np.column_stack(np.divmod(best % tile**2, tile))
         canvas["state"].reshape(blocks)[rows, :, columns] = np.append(0, states + 1).astype(np.int32)[pieces]
-
-    @staticmethod
-    def _is_inland(pieces: np.ndarray, count: int) -> np.ndarray:
-        """For each piece, whether it stays clear of its tile's border and so has no actions."""
-        inland = np.ones(count + 1, bool)
-        inland[pieces[:, (0, -1)]] = inland[pieces[:, :, (0, -1)]] = False
-        return inland[1:]
+        return former
 
     def _spare_states(self, count: int) -> np.ndarray:
         lacking = count - int(np.count_nonzero(~self.alive))
@@ -148,12 +143,6 @@ class StateGraph:
             self.alive = np.append(self.alive, np.zeros(lacking, bool))
             self.cells = np.concatenate((self.cells, np.zeros((lacking, 2), np.intp)))
         return np.flatnonzero(~self.alive)[:count]
-
-    def _isolate(self, states: np.ndarray) -> None:
-        if len(states):
-            self.goals.set_actions(
-                states, np.full((len(states), 1), NO_STATE), np.full((len(states), 1), np.inf)
-            )
 
     def _distinct_tiles(self, tiles: np.ndarray) -> np.ndarray:
         corner, width = self.canvas.corner // self.terrain.tile, self.canvas.shape[1] // self.terrain.tile
@@ -178,5 +167,5 @@ def graph_of_map(grid: Grid, robot_radius: float) -> AllGoals:
     parameters = Parameters(robot_radius=robot_radius)
     graph = new_graph(parameters, grid)
     graph.terrain.belief.add_map(grid, parameters.occupied_threshold)
-    graph.update(graph.terrain.refresh()[0])
+    graph.update(graph.terrain.refresh())
     return graph.goals

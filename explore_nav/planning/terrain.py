@@ -24,7 +24,7 @@ LAYERS = {
     "dismissed": np.bool_,  # a frontier here is not worth another visit
     "slowness": np.uint8,  # extra time to cross, in tenths
     "state": np.int32,  # 1 + the state that holds this cell
-    "hidden": np.float32,  # at frontier cells: floor thought to lie behind, in m²
+    "hidden": np.float32,  # at frontier cells: floor thought to lie behind, in m²; 0 if not yet estimated
 }
 
 
@@ -83,11 +83,11 @@ class Terrain:
         self.canvas[layer].ravel()[self.canvas.flat(cells)] = value
         self.belief.touch(cells)
 
-    def refresh(self) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
-        """Work through what changed. Returns the cells whose effort changed, and the boxes looked at."""
-        boxes = [(low - self._reach, high + self._reach) for low, high in self.belief.take_changes()]
-        changed = [self._refresh_box(low, high) for low, high in boxes]
-        return np.concatenate([np.empty((0, 2), np.intp), *changed]), boxes
+    def refresh(self) -> np.ndarray:
+        """Work through what changed. Returns the cells whose effort did."""
+        boxes = self.belief.take_changes()
+        changed = [self._refresh_box(low - self._reach, high + self._reach) for low, high in boxes]
+        return np.concatenate([np.empty((0, 2), np.intp), *changed])
 
     def _refresh_box(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         canvas, reach = self.canvas, self._reach
@@ -107,6 +107,8 @@ class Terrain:
         self.frontier = np.concatenate(
             (self.frontier[elsewhere], cells_of(floor & beside(~seen)[inner]) + low)
         )
+
+        canvas["hidden"][window] = 0
 
         squared = squared_distances(obstacles, self._limit)[inner]
         effort = self._effort_by_clearance.take(squared)

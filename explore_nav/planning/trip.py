@@ -7,15 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from explore_nav.maps.masks import disc
-from explore_nav.maps.path import Path
+from explore_nav.maps.path import NO_PATH, Path
 from explore_nav.maps.pose import Pose, wrap_angle
 from explore_nav.maps.values import UNSEEN
 from explore_nav.planning.routing import plan_path
+from explore_nav.planning.senses import Senses
 from explore_nav.planning.state_graph import NO_STATE, StateGraph
+from explore_nav.planning.terrain import EASY
 
 END_REACH_M = 0.4  # a goal this near to where the robot fits can still be tried
 EXACT_M, EXACT_RAD = 0.08, 0.08
 NEAR_M = 0.4
+KEEP_M, KEEP_S, KEEP_POINTS = 1.2, 3.0, 20
 
 
 class Purpose(Enum):
@@ -43,6 +46,32 @@ def route(graph: StateGraph, pose: Pose, place: tuple[int, np.ndarray], goal: Po
     if not states:
         return None
     return Path(plan_path(graph, states, (pose.position, place[1]), (goal.position, end_cell)), goal.yaw)
+
+
+class Router:
+    """Plans the path to a goal, and keeps it for a while if it stays good."""
+
+    def __init__(self) -> None:
+        self._plan: tuple[Pose, float, float] | None = (
+            None  # the goal, and the odometer and time when planned
+        )
+
+    def path_to(
+        self, graph: StateGraph, senses: Senses, place: tuple[int, np.ndarray], goal: Pose, earlier: Path
+    ) -> Path:
+        pose = senses.pose
+        if pose.distance_to(goal) < EXACT_M and senses.now - senses.moved_at > 1.0:
+            return Path(pose.position[None], goal.yaw)  # as near as it gets: only the heading is left
+        if self._plan and len(earlier.points) > 2:
+            planned_goal, distance, time = self._plan
+            if planned_goal == goal and senses.distance - distance < KEEP_M and senses.now - time < KEEP_S:
+                offsets = np.hypot(*(earlier.points[:KEEP_POINTS] - pose.position).T)
+                ahead = earlier.points[max(offsets.argmin() - 1, 0) :]
+                effort = graph.canvas.read("effort", graph.canvas.cell_of(ahead[:KEEP_POINTS]))
+                if offsets.min() < 0.2 and len(ahead) > 2 and ((effort > 0) & (effort < 3 * EASY)).all():
+                    return Path(ahead, goal.yaw)
+        self._plan = goal, senses.distance, senses.now
+        return route(graph, pose, place, goal) or NO_PATH
 
 
 def facing_unseen(graph: StateGraph, cell: np.ndarray) -> Pose:

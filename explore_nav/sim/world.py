@@ -13,7 +13,7 @@ from explore_nav.parameters import Parameters
 from explore_nav.sim.buildings import generate_building
 
 FREE_BELOW = 25  # graded maps: anything that may be an obstacle is one
-_LEGS = (40, 56, 96)  # cells cast at a time, since most beams end early; the last repeats
+_LEGS = (56, 112)  # cells cast at a time, since most beams end early; the last repeats
 
 
 class World:
@@ -70,28 +70,39 @@ class World:
         minor_stride = np.where(steep, 1, width)
         last_strip = reach / self.grid.resolution * np.abs(major) + 1
 
-        along_major = np.full(len(angles), np.inf)
+        at_lines = (minor_start + slope * to_first_line).astype(np.float32)[:, None]
+        slopes, strides = slope.astype(np.float32)[:, None], np.array((minor_stride, stride, base), np.int32)
+
+        # First find the strip in which each ray ends.
+        last = np.full(len(angles), -1)
         rays, first, leg = np.arange(len(angles)), 0, 0
         while len(rays):
-            count = _LEGS[min(leg, len(_LEGS) - 1)]
-            strips = np.arange(first, first + count + 1)
-            entries = np.maximum(to_first_line[rays, None] + (strips - 1.0), 0)
-            lanes = (minor_start[rays, None] + slope[rays, None] * entries).astype(np.intp)
-            across = lanes * minor_stride[rays, None]
-            along = base[rays, None] + stride[rays, None] * strips[:-1]
+            strips = np.arange(first, first + _LEGS[min(leg, len(_LEGS) - 1)] + 1, dtype=np.int32)
+            lanes = (at_lines[rays] + slopes[rays] * (strips - 1).astype(np.float32)).astype(np.int32)
+            if first == 0:
+                lanes[:, 0] = minor_start
+            across, step, start = strides[:, rays, None]
+            lanes *= across
+            along = start + step * strips[:-1]
             # The fence is met before any index can leave its row or the grid.
-            on_entry = solid.take(along + across[:, :-1], mode="clip")
-            met = on_entry | solid.take(along + across[:, 1:], mode="clip")
-            strip = met.argmax(axis=1)
-            which = np.flatnonzero(met[np.arange(len(rays)), strip])
-            strip, ended = strip[which], rays[which]
-            side = np.maximum(lanes[which, strip], lanes[which, strip + 1]) - minor_start[ended]
-            sideways = side / np.where(slope[ended] == 0, 1.0, slope[ended])
-            along_major[ended] = np.where(on_entry[which, strip], entries[which, strip], sideways)
-            first, leg = first + count, leg + 1
-            rays = rays[np.isinf(along_major[rays]) & (last_strip[rays] >= first)]
+            met = solid.take(along + lanes[:, :-1], mode="clip") | solid.take(
+                along + lanes[:, 1:], mode="clip"
+            )
+            ended = met.any(axis=1)
+            last[rays[ended]] = first + met.argmax(axis=1)[ended]
+            first, leg = int(strips[-1]), leg + 1
+            rays = rays[~ended & (last_strip[rays] >= first)]
+
+        # Then whether it ends on entering that strip, or on crossing to its second cell.
+        entry = np.maximum(to_first_line + last - 1, 0)
+        lane = np.where(
+            last > 0, at_lines[:, 0] + slopes[:, 0] * (last - 1).astype(np.float32), minor_start
+        ).astype(np.intp)
+        on_entry = solid.take(base + stride * last + lane * minor_stride, mode="clip")
+        sideways = (lane + (slope > 0) - minor_start) / np.where(slope == 0, 1.0, slope)
+        along_major = np.where(on_entry, entry, np.clip(sideways, entry, entry + 1))
         ranges = along_major / np.abs(major) * self.grid.resolution
-        return np.where(ranges <= reach, ranges, np.inf)
+        return np.where((last >= 0) & (ranges <= reach), ranges, np.inf)
 
     def _fenced_place(self, position: np.ndarray) -> list[float]:
         return (self.grid.origin.to_local(position) / self.grid.resolution + 1).tolist()
