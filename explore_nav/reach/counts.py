@@ -17,8 +17,10 @@ class Counts:
         self._entry_of: dict[tuple[int, int], int] = {}
         self._weights = array("d")
         self._layout = array("q")  # outcome, action, state and next state of each entry
+        self._shares_layout = False
 
     def add_state(self) -> None:
+        self._own_layout()
         self.samples.extend([0] * self.actions)
         self._outcomes.extend([0] * self.actions)
 
@@ -28,6 +30,7 @@ class Counts:
         try:
             self._weights[self._entry_of[pair, following]] += weight
         except KeyError:
+            self._own_layout()
             self._entry_of[pair, following] = len(self._weights)
             self._weights.append(weight)
             self._layout.extend((self._outcomes[pair], action, state, following))
@@ -52,6 +55,14 @@ class Counts:
         return successors, weights
 
     def copy(self) -> "Counts":
-        twin = object.__new__(Counts)
-        twin.__dict__ = {name: copy.copy(part) for name, part in vars(self).items()}
+        """Thousands of copies are kept, and new outcomes are rare: so they share the layout until one."""
+        self._shares_layout = True
+        twin = copy.copy(self)
+        twin.samples, twin._weights = self.samples[:], self._weights[:]
         return twin
+
+    def _own_layout(self) -> None:
+        if self._shares_layout:
+            self._entry_of = dict(self._entry_of)
+            self._outcomes, self._layout = self._outcomes[:], self._layout[:]
+            self._shares_layout = False

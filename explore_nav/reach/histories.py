@@ -11,7 +11,8 @@ from explore_nav.reach.learners import Learner, Task
 from explore_nav.reach.policies import Pilot
 from explore_nav.reach.problem import RESET, State
 
-_COPIES = 64  # evenly spaced copies of the learner in a round
+_COPIES = 256  # evenly spaced copies of the learner in a round
+_LEAST_SPACING = 5  # episodes; replaying fewer is quicker than copying
 
 
 class Histories:
@@ -23,7 +24,7 @@ class Histories:
     def __init__(self, task: Task, episodes: int) -> None:
         self.task = task
         self.log = array("H")  # action and next state of every step
-        self._spacing = episodes // _COPIES
+        self._spacing = max(episodes // _COPIES, _LEAST_SPACING)
         self._starts = array("q")  # where in the log each episode begins
         self._copies: list[Learner] = []
         self._copied: list[int] = []  # their episodes
