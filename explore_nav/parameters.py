@@ -2,7 +2,8 @@
 
 import difflib
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from explore_nav.errors import InputError
 NODES = EXPLORER, DRIVER, SIMULATOR, MAPPER = "explorer", "driver", "simulator", "mapper"
 
 STRATEGIES = ("tour", "regions", "nearest", "explore-lite", "distance-advantage", "fer")
+FARTHEST_M = 100_000
 FAULTS = ("drift", "latency", "dropouts", "people", "doors", "unseen", "slip")
 
 
@@ -284,6 +286,19 @@ class Parameters:
             object.__setattr__(self, name, _checked(name, getattr(self, name)))
         if len(self.start) not in (0, 2, 3):
             raise InputError(f"start must be x and y, or x, y and yaw, not {list(self.start)}")
+        if len(self.interest_points) % 2:
+            raise InputError(
+                f"interest_points needs an x and a y for each place, not {list(self.interest_points)}"
+            )
+        _ = self.boundary_corners, self.keep_out_corners
+
+    @property
+    def boundary_corners(self) -> list[float]:
+        return _polygon("boundary", self.boundary) if self.boundary else []
+
+    @property
+    def keep_out_corners(self) -> list[list[float]]:
+        return [_polygon("keep_out", re.findall(r"[^\s,;()\[\]]+", text)) for text in self.keep_out if text]
 
     def updated(self, values: Mapping[str, Any]) -> "Parameters":
         """A copy with these values. An unknown name is refused."""
@@ -310,6 +325,18 @@ def check_name(name: str) -> None:
 def item_type(name: str) -> Any:
     """bool, int, float or str: the type of the value, or of each item of a list."""
     return _ITEM_TYPES[name]
+
+
+def _polygon(name: str, numbers: Sequence[float | str]) -> list[float]:
+    try:
+        values = [float(number) for number in numbers]
+    except ValueError:
+        values = []
+    if len(values) < 6 or len(values) % 2 or not all(abs(value) <= FARTHEST_M for value in values):
+        raise InputError(
+            f"{name} needs the x and y of three corners or more, within {FARTHEST_M:,} m, not {list(numbers)}"
+        )
+    return values
 
 
 def _checked(name: str, value: Any) -> Any:

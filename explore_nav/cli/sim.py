@@ -10,6 +10,8 @@ from tqdm import tqdm
 from explore_nav.cli.options import add_parameter_options, parameters_from
 from explore_nav.errors import InputError
 from explore_nav.maps.files import save_map
+from explore_nav.planning.archive import snapshot
+from explore_nav.planning.saves import new_run_folder, write_save
 from explore_nav.planning.tasks import State
 from explore_nav.sim.mission import Outcome, run_mission
 from explore_nav.sim.pictures import Frame, draw_run, write_animation
@@ -81,6 +83,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.out:
         (arguments.out / "report.json").write_text(json.dumps(report, indent=2) + "\n")
         _write_run(arguments.out, outcome, f"{report['state'].capitalize()}: {summary}")
+        save = snapshot(simulation.explorer)
+        if save is not None:
+            write_save(new_run_folder(arguments.out), save)
         if arguments.animate:
             write_animation(arguments.out / "run.gif", [*film.frames, film.frame()], outcome.trajectory)
         print(f"picture: {arguments.out / 'run.png'}")

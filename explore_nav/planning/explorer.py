@@ -3,21 +3,25 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from explore_nav.maps.grid import Grid
 from explore_nav.maps.path import NO_PATH, Feedback, Path, Progress
 from explore_nav.maps.pose import Pose
 from explore_nav.maps.scan import Scan
-from explore_nav.parameters import Parameters
+from explore_nav.parameters import FARTHEST_M, Parameters
+from explore_nav.planning.budget import Budget
+from explore_nav.planning.flight_record import Decision, FlightRecord
 from explore_nav.planning.knowledge import Knowledge
+from explore_nav.planning.learned import Learned
 from explore_nav.planning.senses import Senses
 from explore_nav.planning.situation import Situation
 from explore_nav.planning.state_graph import NO_STATE
 from explore_nav.planning.tasks import Exploration, Journey, Order, State, Task, place_name
-from explore_nav.planning.trip import END_REACH_M, Router
+from explore_nav.planning.trip import END_REACH_M, ESCAPE_M, Router
 from explore_nav.planning.watchdog import Verdict, Watchdog
 
 DECISION_PERIOD_S = 0.5
-ESCAPE_M = 1.0  # how far the robot may be from any place where it fits
 ENDED = (State.HOME, State.COMPLETE, State.INCOMPLETE)
 
 
@@ -57,13 +61,21 @@ class Explorer:
             Order(State.WAITING, "starting") if self._task else Order(State.PAUSED, "call start to begin")
         )
         self._decided_at = -math.inf
+        self._stepped_at = 0.0
         self._hurry = False
-        self._active_s = 0.0
-        self._most_floor = 0.0
+        self._budget = Budget()
+        self._resuming: Learned | None = None
+        self.record = FlightRecord()
+        self._most_floor = self._cost_home = 0.0
 
     @property
     def goal(self) -> Pose | None:
         return self._order.trip.goal if self._order.trip and len(self.path.points) else None
+
+    @property
+    def has_learned(self) -> bool:
+        """Whether there is anything to save."""
+        return self._resuming is None and self.knowledge.graph.terrain.floor_cells > 0
 
     @property
     def status(self) -> Status:
@@ -73,7 +85,22 @@ class Explorer:
             reason = f"{reason}; stopped: {feedback.reason}"
         area = self.knowledge.graph.terrain.floor_area
         cost_home = self.situation.cost_home if self.situation else math.inf
-        return Status(state, reason, area, self.senses.distance, self._active_s, cost_home)
+        return Status(state, reason, area, self._budget.distance_m, self._budget.time_s, cost_home)
+
+    def set_parameters(self, parameters: Parameters) -> None:
+        """Only those declared `live` may differ from the present ones."""
+        before, self.parameters = self.parameters, parameters
+        if (before.boundary, before.keep_out) != (parameters.boundary, parameters.keep_out):
+            self.knowledge.set_limits(parameters, self.knowledge.keep_out_mask)
+        self._hurry = True
+
+    def set_keep_out_mask(self, mask: Grid | None) -> None:
+        self.knowledge.set_limits(self.parameters, mask)
+        self._hurry = True
+
+    def set_battery(self, share: float) -> None:
+        """From 0 to 1. Anything else, as batteries send when they do not know, is passed over."""
+        self._budget.set_battery(self.senses.now, share)
 
     def set_map(self, grid: Grid) -> None:
         self.knowledge.set_map(grid)
@@ -85,6 +112,8 @@ class Explorer:
         senses.tick(now)
         before = None if senses.map_from_odometry is None else senses.pose
         elapsed, moved = senses.hear_pose(odometry, map_from_odometry)
+        if self._task is not None:
+            self._budget.distance_m += moved.distance_to(Pose())
         self.knowledge.home = self.knowledge.home or senses.pose
         if before is not None:
             self.knowledge.note_jump(before.compose(moved), senses.pose)
@@ -108,6 +137,8 @@ class Explorer:
         """Begin, resume what was paused, or explore again after an end."""
         if self._task is None and self._paused_task is None:
             self.exploration = Exploration(self.knowledge)
+            if self._order.state in ENDED:
+                self._budget.renew()
         task = self._paused_task or self.exploration
         if task is not self._task:
             self._begin(task, Order(State.EXPLORING, "starting"))
@@ -139,11 +170,32 @@ class Explorer:
         self._begin(Journey(self.knowledge, arrival, goal), Order(State.NAVIGATING, "driving to the goal"))
         return Answer(True, "driving to the goal")
 
+    def add_interest(self, position: np.ndarray) -> Answer:
+        """Have exploring pass this place soon."""
+        if not (np.abs(position) <= FARTHEST_M).all():
+            return Answer(False, f"a place of interest must lie within {FARTHEST_M:,} m of the map's origin")
+        self.knowledge.interests.add(np.array(position, float))
+        later = "" if self._task is self.exploration else "; call start to go there"
+        return Answer(True, f"{place_name(position)} is now a place of interest{later}")
+
+    def resume(self, learned: Learned) -> None:
+        """Go on from a saved run, once a live map has shown that it is the same place in the same frame."""
+        self._resuming = learned
+
     def step(self, now: float) -> Path:
         """Call at 5 Hz or more. Returns the path to follow."""
         senses = self.senses
         senses.tick(now)
+        if self._task is not None and self.decisions:
+            self._budget.time_s += senses.now - self._stepped_at
+        self._stepped_at = senses.now
         missing = senses.missing(self.parameters.input_timeout)
+        if (
+            self.parameters.battery_reserve
+            and not self._budget.knows_battery
+            and self._task is self.exploration
+        ):
+            missing.append("battery level, which battery_reserve needs")
         if missing:
             self._watchdog.rest()
             self.path, self._decided_at = NO_PATH, -math.inf
@@ -156,6 +208,7 @@ class Explorer:
             self._hurry, self._decided_at = False, senses.now
             self._decide(elapsed if math.isfinite(elapsed) else 0.0)
             self.decisions += 1
+            self._record_decision()
         return self.path
 
     def _begin(self, task: Task | None, order: Order) -> None:
@@ -172,30 +225,71 @@ class Explorer:
         if knowledge.graph.terrain.floor_area > self._most_floor + 0.2:
             self._most_floor = knowledge.graph.terrain.floor_area
             watchdog.note_gain()
-        place = knowledge.graph.nearest_place(senses.pose.position, ESCAPE_M)
-        self.situation = self._size_up(place[0])
+        if self._resuming is not None:
+            self._try_resuming(self._resuming)
+        self.situation = self._size_up()
         earlier, self.path = self.path, NO_PATH
         if self._task is None:
             return
-
-        self._active_s += elapsed
-        if watchdog.futile_s > 2 * self.parameters.patience:
-            cause = watchdog.feedback.reason or self._order.reason
-            self._order = Order(
-                State.INCOMPLETE, f"the robot has long been unable to move: {cause}", is_final=True
-            )
-        elif self.situation is None:
-            watchdog.note_effort(elapsed)
-            knowledge.bars.lift(knowledge.graph.terrain, knowledge.bars.standing)
-            self._order = Order(
-                State.WAITING, "the map shows no room to move here; is robot_radius too large?"
-            )
-        else:
-            self._order = self._task.next_order(self.situation, elapsed)
+        self._order = self._next_order(self._task, elapsed)
         if self._order.is_final:
             self._begin(None, self._order)
-        elif self._order.trip is not None:
-            self.path = self._router.path_to(knowledge.graph, senses, place, self._order.trip.goal, earlier)
+        elif self._order.trip is not None and self.situation is not None:
+            self.path = self._router.path_to(self.situation, senses, self._order.trip.goal, earlier)
+
+    def _next_order(self, task: Task, elapsed: float) -> Order:
+        knowledge, watchdog, situation = self.knowledge, self._watchdog, self.situation
+        if self._resuming is not None:
+            return Order(State.WAITING, "a map is needed to check the saved run against")
+        if watchdog.futile_s > 2 * self.parameters.patience:
+            cause = watchdog.feedback.reason or self._order.reason
+            return Order(State.INCOMPLETE, f"the robot has long been unable to move: {cause}", is_final=True)
+        if situation is None:
+            watchdog.note_effort(elapsed)
+            knowledge.bars.lift(knowledge.graph.terrain, knowledge.bars.standing)
+            hint = (
+                "it outside its limits" if knowledge.graph.terrain.limits.exist else "robot_radius too large"
+            )
+            return Order(State.WAITING, f"the map shows no room to move here; is {hint}?")
+        order = task.next_order(situation, elapsed)
+        range_left, budget = self._budget.range_left(situation.now, self.parameters)
+        # While no way home is known, the last known cost has to serve.
+        if math.isfinite(situation.cost_home):
+            self._cost_home = situation.cost_home
+        if order.state is State.RETURNING or order.is_final or self._cost_home < range_left:
+            return order
+        ending = Order(
+            State.INCOMPLETE, f"turned back to keep to {budget}; call start to go on", is_final=True
+        )
+        self._task = Journey(knowledge, ending)
+        return self._task.next_order(situation, elapsed)
+
+    def _try_resuming(self, learned: Learned) -> None:
+        if self.knowledge.map is not None:
+            self._resuming = None
+            misfit = learned.misfit(self.knowledge.walls())
+            if misfit:
+                reason = f"the saved run does not fit the live map ({misfit}); call start to explore afresh"
+                self._begin(None, Order(State.PAUSED, reason))
+            else:
+                self.knowledge.restore(self.senses.now, learned)
+
+    def _record_decision(self) -> None:
+        knowledge, order = self.knowledge, self._order
+        if knowledge.last_scan is not None and self._task is not None:
+            plan = self.exploration.search.strategy.plan
+            self.record.add(
+                Decision(
+                    self.senses.now,
+                    self.senses.pose,
+                    knowledge.map,
+                    *knowledge.last_scan,
+                    order.state.value,
+                    order.reason,
+                    self.goal,
+                    plan,
+                )
+            )
 
     def _review_trip(self, elapsed: float) -> None:
         trip = self._order.trip
@@ -207,11 +301,21 @@ class Explorer:
         if verdict is not Verdict.GOING:
             self._task.report(trip, verdict, self.senses.now, self.parameters.patience)
 
-    def _size_up(self, state: int) -> Situation | None:
+    def _size_up(self) -> Situation | None:
+        """None if the robot is nowhere near a place where it fits."""
+        graph, senses, search = self.knowledge.graph, self.senses, self.exploration.search
+        state = graph.nearest_place(senses.pose.position, ESCAPE_M)[0]
         if state == NO_STATE:
             return None
-        graph, pose, search = self.knowledge.graph, self.senses.pose, self.exploration.search
-        home_state = graph.nearest_place((self.knowledge.home or pose).position, END_REACH_M)[0]
-        goal = search.goal.position if search.goal else None
-        deferred = search.deferred(self.senses.now, self.parameters.patience)
-        return Situation(self.senses.now, self.parameters, graph, pose, state, home_state, goal, deferred)
+        return Situation(
+            senses.now,
+            self.parameters,
+            graph,
+            senses.pose,
+            state,
+            home_state=graph.nearest_place((self.knowledge.home or senses.pose).position, END_REACH_M)[0],
+            goal=search.goal.position if search.goal else None,
+            deferred=search.deferred(senses.now, self.parameters.patience),
+            odometer=senses.distance,
+            range_left=self._budget.range_left(senses.now, self.parameters)[0],
+        )

@@ -6,6 +6,7 @@ import numpy as np
 
 from explore_nav.maps.pose import Pose
 from explore_nav.planning.baselines import DistanceAdvantage, ExploreLite, Fer, Nearest
+from explore_nav.planning.knowledge import Knowledge
 from explore_nav.planning.regions import Regions
 from explore_nav.planning.setbacks import Setbacks
 from explore_nav.planning.situation import Situation, Strategy
@@ -28,13 +29,15 @@ GIVING_UP_M = 1.2
 
 
 class FrontierSearch:
-    def __init__(self) -> None:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
         self.strategy: Strategy = Strategy()
         self.goal: Pose | None = None
         self.given_up: list[np.ndarray] = []
         self._failures = Setbacks(1.0)
         self._area_at_choice = 0.0
         self._basis: object = None
+        self._interest_count = 0
 
     def deferred(self, now: float, patience: float) -> np.ndarray:
         """The positions of goals that are resting after a failure."""
@@ -50,17 +53,24 @@ class FrontierSearch:
         graph = situation.graph
         basis = (situation.parameters.strategy, graph)
         if basis != self._basis:
+            plan = self.strategy.plan if self._basis is None else Strategy.plan
             self._basis, self.strategy, self.goal = basis, STRATEGIES[basis[0]](), None
+            self.strategy.plan = plan
+        interests = self._knowledge.interests
+        if interests.drop_near(situation.pose.position) or len(interests.pending) != self._interest_count:
+            self.goal, self._interest_count = None, len(interests.pending)
         area = graph.terrain.floor_area
         if self.goal is not None:
             cell = graph.canvas.cell_of(self.goal.position)
             near = np.abs(graph.terrain.frontier[situation.approachable] - cell).max(axis=1) <= 1
-            reachable = np.isfinite(situation.distances[graph.states_at(cell)])
+            reachable = situation.permitted[graph.states_at(cell)]
             saw_more = area >= self._area_at_choice + NEWS_M2
             if reachable and not self.strategy.wants_to_choose(situation, bool(near.any()), saw_more):
                 return self.goal
         self._area_at_choice = max(area, self._area_at_choice)
-        choice = self.strategy.choose(situation)
+        choice = interests.choose(situation)
+        if choice is None:
+            choice = self.strategy.choose(situation)
         self.goal = None if choice is None else facing_unseen(graph, choice)
         return self.goal
 
@@ -75,6 +85,7 @@ class FrontierSearch:
     def arrived(self, terrain: Terrain) -> None:
         """A frontier that survives being looked at from up close will not go away."""
         if self.goal is not None:
+            self._knowledge.interests.drop_near(self.goal.position)
             near = (
                 np.hypot(*(terrain.canvas.centre_of(terrain.frontier) - self.goal.position).T) < DISMISSAL_M
             )
@@ -86,6 +97,7 @@ class FrontierSearch:
         if self.goal is not None and self._failures.add(now, self.goal.position).is_hopeless(patience):
             terrain.paint("dismissed", self.goal.position, GIVING_UP_M, True)
             self.given_up.append(self.goal.position)
+            self._knowledge.interests.drop_near(self.goal.position)
         self.goal = None
 
     def still_unseen(self, terrain: Terrain) -> list[np.ndarray]:

@@ -11,10 +11,12 @@ from scipy.sparse import csgraph
 
 from explore_nav.maps.pose import Pose
 from explore_nav.maps.values import UNSEEN
-from explore_nav.parameters import Parameters
+from explore_nav.parameters import FARTHEST_M, Parameters
 from explore_nav.planning.benefit import hidden_areas
 from explore_nav.planning.state_graph import NO_STATE, StateGraph
+from explore_nav.planning.terrain import TILE_M
 
+SEEN_FROM_M = 1.0  # a frontier is mostly gone before the robot is this near
 TARGET_SPAN_M = 2.4  # a longer frontier is cut into targets of about this size
 
 
@@ -40,6 +42,8 @@ class Situation:
     home_state: int
     goal: np.ndarray | None  # the position being driven to
     deferred: np.ndarray  # positions (n, 2) of goals that failed lately
+    odometer: float = 0.0
+    range_left: float = math.inf  # the cost that the budgets still allow, the way home included
 
     @cached_property
     def distances(self) -> np.ndarray:
@@ -50,14 +54,46 @@ class Situation:
     def cost_home(self) -> float:
         return float(self.distances[self.home_state])
 
+    @cached_property
+    def in_range(self) -> np.ndarray:
+        """For each state, and last for NO_STATE: whether it can be reached and is near enough to home."""
+        reachable = np.isfinite(self.distances)
+        limit = self.parameters.max_distance_from_home
+        return reachable & (self._from_home + TILE_M <= limit) if limit else reachable
+
+    @cached_property
+    def permitted(self) -> np.ndarray:
+        """As `in_range`, and the budgets allow a look at it."""
+        if math.isinf(self.range_left) or math.isinf(self.cost_home):
+            return self.in_range
+        return self.in_range & (self.distances + self._from_home <= self.range_left + 2 * SEEN_FROM_M)
+
+    @cached_property
+    def _from_home(self) -> np.ndarray:
+        if self.home_state == NO_STATE:
+            return np.full(len(self.distances), np.inf)
+        return np.append(self.graph.goals.distances(self.home_state), np.inf)
+
+    def states_to(self, end: int) -> list[int]:
+        """The states that A leads through. A way that strays too far from home gives way to one via home."""
+        goals = self.graph.goals
+        states = goals.path(self.state, end) if end != NO_STATE else []
+        if self.in_range[states].all() or math.isinf(self.cost_home):
+            return states
+        inwards, outwards = goals.path(self.home_state, self.state), goals.path(self.home_state, end)
+        shared = sum(one == other for one, other in zip(inwards, outwards, strict=False))
+        return inwards[shared:][::-1] + outwards[shared - 1 :]
+
     def why_unreachable(self, position: np.ndarray) -> str:
         """Empty if the robot can stand there."""
         canvas = self.graph.canvas
-        cell = canvas.cell_of(position)
-        state = self.graph.nearest_place(position, 1.5 * canvas.resolution)[0]
+        cell = canvas.cell_of(np.clip(position, -FARTHEST_M, FARTHEST_M))
+        state = self.graph.nearest_place(canvas.centre_of(cell), 1.5 * canvas.resolution)[0]
         if state != NO_STATE:
-            return "" if np.isfinite(self.distances[state]) else "has no known way to it that is wide enough"
-        if canvas.read("forbidden", cell):
+            if np.isinf(self.distances[state]):
+                return "has no known way to it that is wide enough"
+            return "" if self.in_range[state] else "lies beyond max_distance_from_home"
+        if self.graph.terrain.limits.forbidden(canvas, cell, cell + 1).any():
             return "lies outside the limits that were set"
         if canvas.read("view", cell) == UNSEEN:
             return "lies where nothing has been seen"
@@ -68,8 +104,7 @@ class Situation:
         """For each of the terrain's frontier cells, whether the robot may drive there now."""
         canvas, cells = self.graph.canvas, self.graph.terrain.frontier
         indices = canvas.flat(cells)
-        reachable = np.isfinite(self.distances[canvas["state"].ravel()[indices] - 1])
-        allowed = reachable & ~canvas["dismissed"].ravel()[indices]
+        allowed = self.permitted[canvas["state"].ravel()[indices] - 1] & ~canvas["dismissed"].ravel()[indices]
         for position in self.deferred:
             allowed &= ((cells - canvas.cell_of(position)) ** 2).sum(axis=1) * canvas.resolution**2 > 1.0
         return allowed

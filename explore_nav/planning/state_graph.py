@@ -59,6 +59,16 @@ class StateGraph:
         clear = cell + offsets[~walls.any(axis=1)]
         return (int(self.states_at(clear[0])), clear[0]) if len(clear) else (NO_STATE, cell)
 
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """The living states, numbered from 0, with their actions."""
+        states = np.flatnonzero(self.alive)
+        numbers = np.append(np.cumsum(self.alive) - 1, NO_STATE)
+        return {
+            "state_positions": self.positions(states),
+            "successors": numbers[self.goals.successors[states]].astype(np.int32),
+            "costs": self.goals.costs[states].astype(np.float32),
+        }
+
     def update(self, changed_cells: np.ndarray) -> None:
         """Cut anew the tiles that hold these cells, and join them to their neighbours."""
         if len(changed_cells):

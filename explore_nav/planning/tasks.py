@@ -1,5 +1,6 @@
 """What the explorer can be busy with. Each task answers every decision with a trip, a wait or an end."""
 
+from dataclasses import replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from explore_nav.planning.search import FrontierSearch
 from explore_nav.planning.setbacks import Setback
 from explore_nav.planning.situation import Situation
 from explore_nav.planning.state_graph import NO_STATE
+from explore_nav.planning.tour import OPENING_M2
 from explore_nav.planning.trip import END_REACH_M, Purpose, Trip
 from explore_nav.planning.watchdog import Verdict
 
@@ -105,7 +107,7 @@ class Exploration(Task):
 
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
-        self.search = FrontierSearch()
+        self.search = FrontierSearch(knowledge)
         self._vigil = Vigil()
         self._way_home: Journey | None = None
         self._ran_out: tuple[float, int] | None = None  # when frontiers first did, and the maps taken by then
@@ -126,7 +128,7 @@ class Exploration(Task):
             return self._carry_on(reason, _lookout(situation, blockage))
 
         awaits_map = self._awaits_map(situation.now)
-        order = ending = self._ending(blockages)
+        order = ending = self._ending(situation, blockages)
         if situation.parameters.return_home:
             self._way_home = self._way_home or Journey(self._knowledge, ending)
             self._way_home.on_arrival = ending
@@ -161,12 +163,19 @@ class Exploration(Task):
             return True  # one more decision finds what that opened
         return now - since < MAP_WAIT_S
 
-    def _ending(self, blockages: list[Blockage]) -> Order:
+    def _ending(self, situation: Situation, blockages: list[Blockage]) -> Order:
         terrain = self._knowledge.graph.terrain
         left = [f"the way at {place_name(blockage.position)} stayed blocked" for blockage in blockages]
         left += [
             f"every try to reach {place_name(place)} failed" for place in self.search.still_unseen(terrain)
         ]
+        if np.isfinite(situation.range_left):
+            unbounded = replace(situation, range_left=np.inf)
+            beyond = unbounded.targets.subset(~situation.permitted[unbounded.targets.states])
+            if (beyond.benefit >= OPENING_M2).any():
+                left.append(
+                    f"the budget does not reach {place_name(beyond.positions[beyond.benefit.argmax()])}"
+                )
         unmapped = terrain.belief.unmapped_area()
         lack = f"the map lacks {unmapped:.0f} m² that the lidar saw"
         if unmapped >= LEAST_UNMAPPED_M2 and not self._checked_map:

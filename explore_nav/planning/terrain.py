@@ -9,6 +9,7 @@ from explore_nav.maps.masks import beside, cells_of, disc, squared_distances
 from explore_nav.maps.pose import Pose
 from explore_nav.maps.values import FLOOR, WALL
 from explore_nav.planning.belief import Belief
+from explore_nav.planning.limits import Limits
 
 TILE_M = 0.8
 COMFORT_M = 0.13  # beyond the least clearance, paths pay for the room that they lack
@@ -20,7 +21,6 @@ LAYERS = {
     "effort": np.uint8,  # 0 where the robot's centre may not be
     "trail": np.bool_,  # the robot has been here
     "barred": np.bool_,  # an obstacle that no map shows
-    "forbidden": np.bool_,  # the operator keeps the robot's centre out
     "dismissed": np.bool_,  # a frontier here is not worth another visit
     "slowness": np.uint8,  # extra time to cross, in tenths
     "state": np.int32,  # 1 + the state that holds this cell
@@ -51,6 +51,7 @@ class Terrain:
 
         self.frontier = np.empty((0, 2), np.intp)  # floor cells beside unseen ones
         self.floor_cells = 0
+        self.limits = Limits()
 
     @property
     def floor_area(self) -> float:
@@ -83,6 +84,10 @@ class Terrain:
         self.canvas[layer].ravel()[self.canvas.flat(cells)] = value
         self.belief.touch(cells)
 
+    def set_limits(self, limits: Limits) -> None:
+        self.limits = limits
+        self.belief.touch(cells_of(self.canvas["view"] == FLOOR) + self.canvas.corner)
+
     def refresh(self) -> np.ndarray:
         """Work through what changed. Returns the cells whose effort did."""
         boxes = self.belief.take_changes()
@@ -110,10 +115,12 @@ class Terrain:
 
         canvas["hidden"][window] = 0
 
+        if self.limits.exist:
+            obstacles |= self.limits.forbidden(canvas, low - reach, high + reach)
         squared = squared_distances(obstacles, self._limit)[inner]
         effort = self._effort_by_clearance.take(squared)
         effort[canvas["trail"][window] & (effort == 0) & (squared >= self._least_on_trail)] = 2 * HARDEST
-        effort *= floor & ~canvas["forbidden"][window]
+        effort *= floor
         changed = cells_of(effort != canvas["effort"][window]) + low
         canvas["effort"][window] = effort
         return changed

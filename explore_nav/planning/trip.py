@@ -12,9 +12,11 @@ from explore_nav.maps.pose import Pose, wrap_angle
 from explore_nav.maps.values import UNSEEN
 from explore_nav.planning.routing import plan_path
 from explore_nav.planning.senses import Senses
-from explore_nav.planning.state_graph import NO_STATE, StateGraph
+from explore_nav.planning.situation import Situation
+from explore_nav.planning.state_graph import StateGraph
 from explore_nav.planning.terrain import EASY
 
+ESCAPE_M = 1.0  # how far the robot may be from any place where it fits
 END_REACH_M = 0.4  # a goal this near to where the robot fits can still be tried
 EXACT_M, EXACT_RAD = 0.08, 0.08
 NEAR_M = 0.4
@@ -39,13 +41,15 @@ class Trip(NamedTuple):
         return distance < EXACT_M and abs(wrap_angle(pose.yaw - self.goal.yaw)) < EXACT_RAD
 
 
-def route(graph: StateGraph, pose: Pose, place: tuple[int, np.ndarray], goal: Pose) -> Path | None:
-    """The path by A from the robot, which stands in `place`, to the goal. None if there is no way."""
+def route(situation: Situation, goal: Pose) -> Path:
+    """The path by A from the robot to the goal. It has no points if there is no way."""
+    graph, position = situation.graph, situation.pose.position
     end_state, end_cell = graph.nearest_place(goal.position, END_REACH_M)
-    states = graph.goals.path(place[0], end_state) if end_state != NO_STATE else []
+    states = situation.states_to(end_state)
     if not states:
-        return None
-    return Path(plan_path(graph, states, (pose.position, place[1]), (goal.position, end_cell)), goal.yaw)
+        return NO_PATH
+    start_cell = graph.nearest_place(position, ESCAPE_M)[1]
+    return Path(plan_path(graph, states, (position, start_cell), (goal.position, end_cell)), goal.yaw)
 
 
 class Router:
@@ -56,10 +60,8 @@ class Router:
             None  # the goal, and the odometer and time when planned
         )
 
-    def path_to(
-        self, graph: StateGraph, senses: Senses, place: tuple[int, np.ndarray], goal: Pose, earlier: Path
-    ) -> Path:
-        pose = senses.pose
+    def path_to(self, situation: Situation, senses: Senses, goal: Pose, earlier: Path) -> Path:
+        graph, pose = situation.graph, situation.pose
         if pose.distance_to(goal) < EXACT_M and senses.now - senses.moved_at > 1.0:
             return Path(pose.position[None], goal.yaw)  # as near as it gets: only the heading is left
         if self._plan and len(earlier.points) > 2:
@@ -71,7 +73,7 @@ class Router:
                 if offsets.min() < 0.2 and len(ahead) > 2 and ((effort > 0) & (effort < 3 * EASY)).all():
                     return Path(ahead, goal.yaw)
         self._plan = goal, senses.distance, senses.now
-        return route(graph, pose, place, goal) or NO_PATH
+        return route(situation, goal)
 
 
 def facing_unseen(graph: StateGraph, cell: np.ndarray) -> Pose:

@@ -1,0 +1,150 @@
+"""A run on disk. docs/saving.md describes the format."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+import time
+import zipfile
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from explore_nav.errors import InputError
+from explore_nav.maps.files import load_map, save_map
+from explore_nav.maps.pose import Pose
+from explore_nav.parameters import DECLARATIONS, Parameters
+from explore_nav.planning.flight_record import Decision
+from explore_nav.planning.learned import Learned
+
+FORMAT = 1
+INDEX = "run.json"
+FILES = ("map.yaml", "map.pgm", "learned.npz", "decisions.npz")
+SAVE_PATTERN = "save-[0-9][0-9][0-9][0-9][0-9][0-9]"
+MAX_UNPACKED_BYTES = 1_000_000_000
+_POINT_LISTS = {"trail": 2, "slow_places": 3, "barred": 2, "interests": 2}
+
+
+class Save(NamedTuple):
+    learned: Learned
+    parameters: Parameters
+    decisions: list[Decision]
+    extras: Mapping[str, np.ndarray]  # the states and costs, and whatever else a mission adds
+
+
+def new_run_folder(root: Path) -> Path:
+    root.mkdir(parents=True, exist_ok=True)
+    run = root / f"{time.strftime('run-%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+    run.mkdir()  # fails, and so replaces nothing, if the name is taken
+    return run
+
+
+def write_save(run: Path, save: Save) -> Path:
+    """Add a save to a run's folder, whole or not at all. Only then are the run's earlier saves removed."""
+    earlier = sorted(run.glob(SAVE_PATTERN))
+    folder = run / f"save-{int(earlier[-1].name[-6:]) + 1 if earlier else 1:06d}"
+    partial = folder.with_name(f".{folder.name}.partial")
+    try:
+        _write_files(partial, save)
+        _flush([*partial.iterdir(), partial])
+        partial.rename(folder)
+        _flush([run])
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    for old in earlier:
+        shutil.rmtree(old, ignore_errors=True)
+    return folder
+
+
+def find_save(path: Path) -> Path:
+    """The newest save at a path that is a save, a run's folder, or a folder of runs."""
+    if (path / INDEX).exists() or path.match(SAVE_PATTERN):
+        return path
+    found = [*path.glob(SAVE_PATTERN), *path.glob(f"*/{SAVE_PATTERN}")]
+    if not found:
+        raise InputError(f"{path} holds no saved run")
+    return max(found, key=lambda save: (save.stat().st_mtime, save))
+
+
+def read_save(path: Path) -> Save:
+    """Raises InputError if it is damaged or from a newer release."""
+    folder = find_save(path)
+    try:
+        index = json.loads((folder / INDEX).read_bytes())
+        if index["format"] != FORMAT:
+            raise InputError(
+                f"it is in format {index['format']}, and this release reads {FORMAT}: upgrade explore_nav"
+            )
+        if index.pop("checksum") != _checksum(folder, index):
+            raise InputError("it is damaged: a file was cut short or changed")
+        return _read_files(folder, index)
+    except InputError as error:
+        raise InputError(f"cannot read the save {folder}: {error}") from error
+    except (OSError, ValueError, LookupError, TypeError, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot read the save {folder}: it is damaged: {error!r}") from error
+
+
+def _write_files(folder: Path, save: Save) -> None:
+    save_map(save.learned.map, folder / "map.yaml")
+    arrays: dict[str, Any] = {name: getattr(save.learned, name) for name in _POINT_LISTS} | dict(save.extras)
+    np.savez_compressed(folder / "learned.npz", **arrays)
+    arrays = {
+        f"{number}.{name}": array
+        for number, decision in enumerate(save.decisions)
+        for name, array in decision.to_arrays().items()
+    }
+    np.savez_compressed(folder / "decisions.npz", **arrays)
+    # Paths say nothing about the run, and should not travel with a bug report.
+    parameters = {
+        name: value
+        for name, value in asdict(save.parameters).items()
+        if name not in ("save_folder", "resume_from", "world")
+    }
+    index = json.loads(json.dumps({"format": FORMAT, "home": save.learned.home, "parameters": parameters}))
+    (folder / INDEX).write_text(json.dumps(index | {"checksum": _checksum(folder, index)}, indent=2) + "\n")
+
+
+def _read_files(folder: Path, index: dict[str, Any]) -> Save:
+    extras, recorded = _read_arrays(folder / "learned.npz"), _read_arrays(folder / "decisions.npz")
+    lists = {name: extras.pop(name).reshape(-1, columns) for name, columns in _POINT_LISTS.items()}
+    decisions: dict[int, dict[str, np.ndarray]] = {}
+    for key, array in recorded.items():
+        number, name = key.split(".")
+        decisions.setdefault(int(number), {})[name] = array
+    return Save(
+        Learned(load_map(folder / "map.yaml"), Pose(*index["home"]), **lists),
+        Parameters().updated(
+            {name: value for name, value in index["parameters"].items() if name in DECLARATIONS}
+        ),
+        [Decision.from_arrays(decisions[number]) for number in sorted(decisions)],
+        extras,
+    )
+
+
+def _read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(f"{path.name} unpacks to more than {MAX_UNPACKED_BYTES:,} bytes")
+    with np.load(path, allow_pickle=False) as arrays:
+        return dict(arrays)
+
+
+def _checksum(folder: Path, index: dict[str, Any]) -> str:
+    digest = hashlib.sha256(json.dumps(index, sort_keys=True).encode())
+    for name in FILES:
+        digest.update((folder / name).read_bytes())
+    return digest.hexdigest()
+
+
+def _flush(paths: Iterable[Path]) -> None:
+    """Robots lose power, and a rename must not reach the disk before the data."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
