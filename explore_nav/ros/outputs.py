@@ -1,0 +1,151 @@
+"""Who is told where to go: our driver, or whoever reads the goal topic. Nav2 has a module of its own."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from nav_msgs import msg as nav
+from rcl_interfaces.srv import SetParameters
+from rclpy.duration import Duration
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile
+
+from explore_nav.maps.path import NO_PATH, Feedback, Path
+from explore_nav.maps.pose import Pose, wrap_angle
+from explore_nav.parameters import DECLARATIONS, DRIVER, Parameters
+from explore_nav.ros.diagnosis import why_silent
+from explore_nav.ros.inbox import LATCHED, Inbox
+from explore_nav.ros.messages import feedback_of, header, path_message, stamped_pose, values_of
+from explore_nav.ros.node import TickingNode
+from explore_nav.ros.status import ERROR
+
+GOAL_TOPIC = "explorer/goal"
+HEARTBEAT_S = 0.25
+DRIVER_SILENCE_S = 2.0
+REPLACEMENT_S = 2.0  # an outside navigator plans anew for each goal, and may pause to do so
+SAME_GOAL_M, SAME_GOAL_RAD = 0.1, 0.2
+NEAR_GOAL_M = 0.5
+
+
+class Course(NamedTuple):
+    """What the explorer wants now, in the map frame. It has no goal and no path if the robot is to stop."""
+
+    goal: Pose | None
+    path: Path
+    pose: Pose
+    map_frame: str
+    odometry_frame: str
+    map_from_odometry: Pose | None  # None while the robot's place is in doubt
+
+
+def is_same_goal(one: Pose, other: Pose) -> bool:
+    return one.distance_to(other) < SAME_GOAL_M and abs(wrap_angle(one.yaw - other.yaw)) < SAME_GOAL_RAD
+
+
+class Output:
+    """Every output shows its goal on the goal topic."""
+
+    def __init__(self, node: TickingNode, hear: Callable[[Feedback], None]) -> None:
+        self._node, self._hear = node, hear
+        self._goals = node.create_publisher(PoseStamped, GOAL_TOPIC, LATCHED)
+
+    def listen(self) -> str:
+        """Pass feedback on. Returns why the robot cannot be driven, if it cannot."""
+        return ""
+
+    def steer(self, now: float, course: Course) -> None:
+        raise NotImplementedError
+
+    def change_parameters(self, old: Parameters, new: Parameters) -> None:
+        pass
+
+    def close(self) -> None:
+        """Called after a last course that says stop."""
+
+    def _show(self, now: float, goal: Pose, frame: str) -> None:
+        self._goals.publish(stamped_pose(goal, header(now, frame)))
+
+
+class GoalOutput(Output):
+    _sent: Pose | None = None
+    _sent_at = -math.inf
+
+    def listen(self) -> str:
+        if self._goals.get_subscription_count():
+            return ""
+        name = self._node.resolve_topic_name(GOAL_TOPIC)
+        return f"no navigator subscribes to {name}: start one, or remap {GOAL_TOPIC} to its goal topic"
+
+    def steer(self, now: float, course: Course) -> None:
+        goal, sent = course.goal, self._sent
+        if goal is None:
+            # A topic cannot cancel. A goal where the robot stands is the nearest thing.
+            if sent is not None and sent.distance_to(course.pose) > NEAR_GOAL_M:
+                self._show(now, course.pose, course.map_frame)
+            self._sent = None
+        elif sent is None or not (is_same_goal(goal, sent) or 0 <= now - self._sent_at < REPLACEMENT_S):
+            self._sent, self._sent_at = goal, now
+            self._show(now, goal, course.map_frame)
+
+    def close(self) -> None:
+        self._goals.wait_for_all_acked(Duration(seconds=0.5))
+
+
+class DriverOutput(Output):
+    def __init__(self, node: TickingNode, hear: Callable[[Feedback], None]) -> None:
+        super().__init__(node, hear)
+        self._paths = node.create_publisher(nav.Path, "explorer/path", 1)
+        self._statuses = Inbox(node, DiagnosticStatus, "driver/status", QoSProfile(depth=10))
+        self._setter = node.create_client(SetParameters, f"{DRIVER}/set_parameters")
+        self._shown: Pose | None = None
+        self._sent: tuple[Path, Pose | None, nav.Path] = (NO_PATH, None, nav.Path())
+        self._heartbeat_due = self._heard_at = -math.inf
+        self._trouble = self._driver_started = ""
+        self._changed: dict[str, float] = {}
+        self._unsent: dict[str, float] = {}
+
+    def listen(self) -> str:
+        for status in self._statuses.take():
+            feedback, started = feedback_of(status), values_of(status).get("started", "")
+            self._hear(feedback)
+            self._heard_at = time.monotonic()
+            self._trouble = feedback.reason if status.level == ERROR else ""
+            if started != self._driver_started:  # a restarted driver must not go back to its old speed
+                self._driver_started, self._unsent = started, dict(self._changed)
+        if self._unsent and self._setter.service_is_ready():
+            changes = [
+                Parameter(name, value=value).to_parameter_msg() for name, value in self._unsent.items()
+            ]
+            self._setter.call_async(SetParameters.Request(parameters=changes))
+            self._unsent = {}
+        if time.monotonic() - self._heard_at > DRIVER_SILENCE_S:
+            return why_silent(self._node, "driver/status", DiagnosticStatus, "driver_node", may_remap=False)
+        return self._trouble
+
+    def steer(self, now: float, course: Course) -> None:
+        if course.goal is not None and course.goal != self._shown:
+            self._shown = course.goal
+            self._show(now, course.goal, course.map_frame)
+        path, placed, message = self._sent
+        is_news = course.path is not path or (placed is None) != (course.map_from_odometry is None)
+        if not is_news and 0 < self._heartbeat_due - now <= HEARTBEAT_S:
+            return
+        if course.map_from_odometry is None:
+            message = nav.Path()  # with no frame, it makes the driver stop dead instead of braking gently
+        elif is_news or course.map_from_odometry != placed:
+            in_odometry = course.path.to_parent(course.map_from_odometry.inverse())
+            message = path_message(in_odometry, header(now, course.odometry_frame))
+        message.header = header(now, message.header.frame_id)
+        self._paths.publish(message)
+        self._sent = course.path, course.map_from_odometry, message
+        self._heartbeat_due = (
+            now + HEARTBEAT_S - self._node.period / 2 - 0.01
+        )  # ticks only ever make it later
+
+    def change_parameters(self, old: Parameters, new: Parameters) -> None:
+        for name, declaration in DECLARATIONS.items():
+            if DRIVER in declaration.readers and getattr(old, name) != getattr(new, name):
+                self._changed[name] = self._unsent[name] = getattr(new, name)
