@@ -129,6 +129,12 @@ def test_restart_from_saved_counts():
     assert list(third.moves()) == []
 
 
+def test_an_interrupted_run_carries_on():
+    method = Practical(0, 2, Problem(10.2))
+    assert not run(method, simulate(door()), 500).complete
+    assert is_correct(door(), Problem(10.2), run(method, simulate(door(), 1)))
+
+
 def test_moves_can_begin_anywhere():
     method = Practical("dock", 2, Problem(3))
     assert next(method.moves(at="kitchen")) == RESET
