@@ -76,7 +76,7 @@ def _run(arguments: argparse.Namespace) -> int:
                     bar.update(method.steps - bar.n)
 
             bar.reset()
-            bar.set_description(settings.method)
+            bar.set_description_str(settings.method)
             return run_trial(world.build(seed), problem, settings, seed, show)
 
         settings = _settings(arguments, trial, seeds)
