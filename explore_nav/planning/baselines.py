@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explore_nav.planning.situation import Situation, Strategy, cluster, middle_members
+from explore_nav.planning.situation import Situation, Strategy
+from explore_nav.planning.targets import cluster, least_of_each, middle_members
 
 
 class Frontiers(NamedTuple):
@@ -72,9 +73,7 @@ class ExploreLite(Strategy):
         if frontiers is None:
             return None
         straight = np.hypot(*(situation.graph.canvas.centre_of(frontiers.cells) - situation.pose.position).T)
-        closest = straight[np.lexsort((straight, frontiers.labels))][
-            np.cumsum(np.bincount(frontiers.labels)) - np.bincount(frontiers.labels)
-        ]
+        closest = straight[least_of_each(frontiers.labels, straight)]
         return frontiers.middles[(self.POTENTIAL_SCALE * closest - frontiers.sizes).argmin()]
 
 
@@ -129,9 +128,9 @@ class Fer(Strategy):
             return None
         cells = frontiers.middles
         middles = canvas.centre_of(cells)
-        by_distance = np.lexsort((situation.cost_to(frontiers.cells), frontiers.labels))
-        counts = np.bincount(frontiers.labels)
-        seeds = canvas.centre_of(frontiers.cells[by_distance[np.cumsum(counts) - counts]])
+        seeds = canvas.centre_of(
+            frontiers.cells[least_of_each(frontiers.labels, situation.cost_to(frontiers.cells))]
+        )
         extra = np.hypot(*(middles - seeds).T) - self.SENSOR_RANGE_M
         straight = np.hypot(*(middles - situation.pose.position).T)
         setting_off = np.minimum(straight / self.SPEED, situation.turn_to(middles) / self.TURN_RATE)

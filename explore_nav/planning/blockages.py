@@ -4,12 +4,16 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
-from explore_nav.maps.masks import cells_of, disc
+from explore_nav.maps.masks import cells_of, dilate, disc, squared_distances
 from explore_nav.maps.pose import Pose
+from explore_nav.maps.values import UNSEEN, WALL
+from explore_nav.planning.belief import ROOMY_CELLS
 from explore_nav.planning.setbacks import Bars
-from explore_nav.planning.situation import Situation, cluster, group_targets, middle_members
+from explore_nav.planning.situation import Situation
 from explore_nav.planning.state_graph import NO_STATE
+from explore_nav.planning.targets import cluster, group_targets, middle_members
 
 LEAST_WIDTH_M = 0.15
 REACH_M = 0.8  # beyond the robot's radius: how far from a blockage its two sides are looked for
@@ -34,16 +38,20 @@ def cut_off_states(situation: Situation) -> np.ndarray:
     lost = (
         (states != NO_STATE) & np.isinf(situation.distances[states]) & ~graph.canvas.read("dismissed", cells)
     )
-    targets = group_targets(graph, cells[lost])
+    targets = group_targets(graph, cells[lost], situation.sight)
     return targets.states[targets.benefit >= WORTH_WAITING_M2]
 
 
-def find_blockages(situation: Situation, wanted: np.ndarray) -> list[Blockage]:
-    """Obstacles that were not always there and lie between the robot and a wanted state, nearest first."""
+def find_blockages(situation: Situation, wanted: np.ndarray, or_frontier: bool = False) -> list[Blockage]:
+    """Obstacles that were not always there and lie between the robot and a wanted state, nearest first.
+
+    With `or_frontier`, also those with too little seen floor behind them to hold any state.
+    """
     graph, canvas = situation.graph, situation.graph.canvas
-    if not len(wanted):
+    if not (len(wanted) or or_frontier):
         return []
-    cells = cells_of(graph.terrain.belief.appeared() | canvas["barred"]) + canvas.corner
+    movable = graph.terrain.belief.appeared() | canvas["barred"]
+    cells = cells_of(movable) + canvas.corner
     if not len(cells):
         return []
     labels = cluster(cells)
@@ -54,10 +62,9 @@ def find_blockages(situation: Situation, wanted: np.ndarray) -> list[Blockage]:
         states = graph.states_at(middle + offsets)
         reachable = np.isfinite(situation.distances[states])
         beyond = np.unique(states[(states != NO_STATE) & ~reachable])
-        if (
-            reachable.any()
-            and len(beyond)
-            and np.isfinite(graph.goals.distance_rows(beyond)[:, wanted]).any()
+        if reachable.any() and (
+            (len(beyond) and len(wanted) and np.isfinite(graph.goals.distance_rows(beyond)[:, wanted]).any())
+            or (or_frontier and _crowds_a_frontier(situation, movable, middle + offsets))
         ):
             # The nearest side is the right one; stand well back on it, out of the way of a door.
             nearest = offsets[reachable.argmax()]
@@ -66,6 +73,26 @@ def find_blockages(situation: Situation, wanted: np.ndarray) -> list[Blockage]:
             cost = situation.distances[graph.states_at(lookout)]
             found.append((cost, Blockage(canvas.centre_of(middle), canvas.centre_of(lookout))))
     return [blockage for _, blockage in sorted(found, key=lambda pair: pair[0])]
+
+
+def _crowds_a_frontier(situation: Situation, movable: np.ndarray, around: np.ndarray) -> bool:
+    """Whether only `movable` keeps the robot off a frontier worth waiting for, near the cells `around`."""
+    graph, canvas, terrain = situation.graph, situation.graph.canvas, situation.graph.terrain
+    low, high = around.min(axis=0), around.max(axis=0) + 1
+    cells = terrain.frontier[((terrain.frontier >= low) & (terrain.frontier < high)).all(axis=1)]
+    cells = cells[(graph.states_at(cells) == NO_STATE) & ~canvas.read("dismissed", cells)]
+    if not len(cells):
+        return False
+    least = math.ceil((terrain.robot_radius + situation.parameters.safety_margin) / canvas.resolution)
+    low, high = low - least, high + least
+    window = canvas.window(low, high)
+    view = canvas["view"][window]
+    # Next to its frame, a door is not told from the wall.
+    fixed = ((view == WALL) & ~dilate(movable[window], ROOMY_CELLS)) | terrain.limits.forbidden(canvas, low, high)
+    parts, _ = ndimage.label((squared_distances(fixed, least) == least**2) & (view != UNSEEN))
+    reached = parts[(parts > 0) & np.isfinite(situation.distances[canvas["state"][window] - 1])]
+    cells = cells[np.isin(parts[tuple((cells - low).T)], reached)]
+    return bool(group_targets(graph, cells, situation.sight).benefit.sum() >= WORTH_WAITING_M2)
 
 
 class Vigil:

@@ -316,6 +316,7 @@ class Explorer:
             home_state=graph.nearest_place((self.knowledge.home or senses.pose).position, END_REACH_M)[0],
             goal=search.goal.position if search.goal else None,
             deferred=search.deferred(senses.now, self.parameters.patience),
+            sight=self.knowledge.last_scan[0].reach if self.knowledge.last_scan else 1.0,
             odometer=senses.distance,
             range_left=self._budget.range_left(senses.now, self.parameters)[0],
         )

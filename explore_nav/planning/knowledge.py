@@ -13,8 +13,8 @@ from explore_nav.planning.learned import Learned
 from explore_nav.planning.limits import Limits
 from explore_nav.planning.pace import Pace
 from explore_nav.planning.setbacks import Bars
-from explore_nav.planning.situation import cluster
 from explore_nav.planning.state_graph import new_graph
+from explore_nav.planning.targets import cluster
 
 LARGE_JUMP_M = 0.5
 _NO_MAP = Grid(np.full((1, 1), UNKNOWN, np.int8), 0.05)

@@ -4,7 +4,8 @@ import numpy as np
 
 from explore_nav.allgoals import NO_ACTION, region_weights
 from explore_nav.allgoals.regions import Tradeoff, benefit_over_distance
-from explore_nav.planning.situation import Situation, Strategy, Targets
+from explore_nav.planning.situation import Situation, Strategy
+from explore_nav.planning.targets import Targets
 
 LEAST_BENEFIT_M2 = 0.1
 

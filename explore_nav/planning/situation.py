@@ -3,33 +3,17 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from explore_nav.maps.pose import Pose
 from explore_nav.maps.values import UNSEEN
 from explore_nav.parameters import FARTHEST_M, Parameters
-from explore_nav.planning.benefit import hidden_areas
 from explore_nav.planning.state_graph import NO_STATE, StateGraph
+from explore_nav.planning.targets import Targets, group_targets
 from explore_nav.planning.terrain import TILE_M
 
 SEEN_FROM_M = 1.0  # a frontier is mostly gone before the robot is this near
-TARGET_SPAN_M = 2.4  # a longer frontier is cut into targets of about this size
-
-
-class Targets(NamedTuple):
-    """Stretches of frontier, each with one cell to drive to."""
-
-    cells: np.ndarray
-    states: np.ndarray
-    positions: np.ndarray
-    benefit: np.ndarray  # E, in m²
-
-    def subset(self, which: np.ndarray) -> "Targets":
-        return Targets(*(column[which] for column in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +26,7 @@ class Situation:
     home_state: int
     goal: np.ndarray | None  # the position being driven to
     deferred: np.ndarray  # positions (n, 2) of goals that failed lately
+    sight: float  # the lidar's range
     odometer: float = 0.0
     range_left: float = math.inf  # the cost that the budgets still allow, the way home included
 
@@ -111,7 +96,7 @@ class Situation:
 
     @cached_property
     def targets(self) -> Targets:
-        return group_targets(self.graph, self.graph.terrain.frontier[self.approachable])
+        return group_targets(self.graph, self.graph.terrain.frontier[self.approachable], self.sight)
 
     def cost_to(self, cells: np.ndarray) -> np.ndarray:
         """The straight line to each cell, plus the detour that D knows between the two states."""
@@ -143,42 +128,6 @@ class Strategy:
         """One of the approachable frontier cells, or None if nothing is worth a visit."""
         raise NotImplementedError
 
-
-def cluster(cells: np.ndarray) -> np.ndarray:
-    """A label for each cell, shared by those that touch, corners included."""
-    if not len(cells):
-        return np.empty(0, np.intp)
-    keys = cells[:, 0] * 2**20 + cells[:, 1]
-    order = np.argsort(keys)
-    keys = keys[order]
-    wanted = keys[:, None] + np.array((1, 2**20 - 1, 2**20, 2**20 + 1))
-    found = np.minimum(np.searchsorted(keys, wanted.T).T, len(keys) - 1)
-    neighbours = np.where(keys[found] == wanted, found, np.arange(len(keys))[:, None]).astype(np.int32)
-    pointers = np.arange(0, neighbours.size + 1, 4, dtype=np.int32)
-    links = sparse.csr_matrix(
-        (np.ones(neighbours.size), neighbours.ravel(), pointers), shape=(len(keys),) * 2
-    )
-    labels = np.empty(len(cells), np.intp)
-    labels[order] = csgraph.connected_components(links, directed=False)[1]
-    return labels
-
-
-def middle_members(cells: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each label from 0 up, the index of its cell nearest to its centroid."""
-    sizes = np.bincount(labels)
-    offsets = np.hypot(*(axis - (np.bincount(labels, axis) / sizes)[labels] for axis in cells.T))
-    return np.lexsort((offsets, labels))[np.cumsum(sizes) - sizes]
-
-
-def group_targets(graph: StateGraph, cells: np.ndarray) -> Targets:
-    canvas = graph.canvas
-    if not len(cells):
-        return Targets(cells, np.empty(0, np.intp), np.empty((0, 2)), np.empty(0))
-    labels = cluster(cells)
-    span = math.ceil(TARGET_SPAN_M / canvas.resolution)
-    blocks = (cells - canvas.corner) // span @ (2**14, 1)
-    is_long = np.bincount(labels)[labels] > span
-    labels = np.unique(labels * 2**28 + blocks * is_long, return_inverse=True)[1]
-    middles = cells[middle_members(cells, labels)]
-    benefit = np.bincount(labels, hidden_areas(graph.terrain, cells))
-    return Targets(middles, graph.states_at(middles), canvas.centre_of(middles), benefit)
+    def viewpoint(self, situation: Situation) -> np.ndarray | None:
+        """A better cell to drive to than the one just chosen, from which to see past it."""
+        return None

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from explore_nav.planning.benefit import K
 from explore_nav.planning.ordering import best_route
-from explore_nav.planning.situation import Situation, Strategy, Targets
+from explore_nav.planning.situation import Situation, Strategy
+from explore_nav.planning.surroundings import K
+from explore_nav.planning.targets import Targets
+from explore_nav.planning.viewpoints import best_viewpoint
 
 OPENING_M2 = K("OPENING", 2.5)  # a frontier that may hide this much is never skipped
 LEAST_PRIZE_M = K("LEASTPRIZE", 0.3)
@@ -27,6 +29,7 @@ class Tour(Strategy):
         price = parameters.detour_per_area * max(
             1.0, K("SMALL", 200) / max(situation.graph.terrain.floor_area, 1)
         ) ** K("SMALLP", 0.5)
+        price *= max(situation.graph.terrain.floor_area / K("SMALL", 200), 1) ** -K("BIGP", 0)
         targets = targets.subset(targets.benefit * price >= LEAST_PRIZE_M)
         prizes = np.where(targets.benefit >= OPENING_M2, np.inf, targets.benefit * price - VISIT_M)
 
@@ -41,7 +44,15 @@ class Tour(Strategy):
         stops = best_route(costs, np.pad(prizes, 1), self._earlier_order(targets))
         visits = targets.subset(np.array(stops, np.intp) - 1)
         self.plan = visits.positions
+        self._visits, self._end = visits, end
         return visits.cells[0] if stops else None
+
+    def viewpoint(self, situation: Situation) -> np.ndarray | None:
+        visits = self._visits
+        if visits.benefit[0] > K("VMAX", 0):
+            return None
+        onward = visits.cells[1] if len(visits.cells) > 1 else situation.graph.cells[self._end]
+        return best_viewpoint(situation, visits.members[0], onward)
 
     def _earlier_order(self, targets: Targets) -> list[int]:
         """The last plan, with each stop moved to the target that has taken its place."""
