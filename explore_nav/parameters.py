@@ -107,7 +107,7 @@ class Parameters:
         50, "%", "Map values above this are obstacles.", EXPLORER, limits=(1, 99)
     )
     detour_per_area: float = declare(
-        6.0,
+        1.5,
         "m/m²",
         "For `tour`: the detour that one square metre of hidden floor is worth.",
         EXPLORER,

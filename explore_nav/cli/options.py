@@ -41,40 +41,68 @@ def parameters_from(arguments: argparse.Namespace, defaults: Parameters | None =
     return (defaults or Parameters()).updated(values)
 
 
+def values_from_text(texts: dict[str, str]) -> dict[str, Any]:
+    for name in texts:
+        check_name(name)
+    return {
+        name: _from_text(name, text.split(",") if isinstance(DEFAULTS[name], tuple) else text)
+        for name, text in texts.items()
+    }
+
+
 def read_parameter_file(path: Path) -> dict[str, Any]:
     """The values for our nodes. A node's own section wins over a wildcard's; other nodes' are passed over."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is over {MAX_FILE_BYTES:,} bytes, too large for a parameter file")
-    try:
-        sections = list(_sections(yaml.load(path.read_bytes(), Loader=yaml.BaseLoader), ""))
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
-    ours = [(node, entries) for node, entries in sections if node in NODES or "*" in node]
-    if not ours:
-        raise InputError(f"{path} has no ros__parameters section under /** or {', '.join(NODES)}")
     for_all: dict[str, Any] = {}
     for_one: dict[str, Any] = {}
     try:
-        for node, entries in ours:
-            values = for_all if "*" in node else for_one
-            for name in entries.keys() - {"use_sim_time"}:
-                check_name(name)
-                value = _from_text(name, entries[name])
-                if values.setdefault(name, value) != value:
-                    raise InputError(f"{name} is given as both {values[name]} and {value}")
-        Parameters().updated(for_all | for_one)
+        # Composed rather than loaded, since loading silently drops a section or a key that is repeated.
+        sections = list(_our_sections(yaml.compose(path.read_bytes(), Loader=yaml.BaseLoader), ""))
+        if not sections:
+            raise InputError(f"there is no ros__parameters section under /** or {', '.join(NODES)}")
+        for node, section in sections:
+            _gather(section, for_one if node in NODES else for_all)
+        Parameters().updated(for_all).updated(for_one)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return for_all | for_one
 
 
-def _sections(tree: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    if isinstance(tree, dict) and name.count("/") <= MAX_NAMESPACE_DEPTH:
-        for key, branch in tree.items():
-            if key == "ros__parameters":
-                yield name.rpartition("/")[2], branch if isinstance(branch, dict) else {}
-            else:
-                yield from _sections(branch, f"{name}/{key}")
+def _our_sections(tree: yaml.Node | None, name: str) -> Iterator[tuple[str, yaml.MappingNode]]:
+    if not isinstance(tree, yaml.MappingNode) or name.count("/") > MAX_NAMESPACE_DEPTH:
+        return
+    node = name.rpartition("/")[2]
+    is_ours = node in NODES or "*" in node
+    for key, branch in tree.value:
+        if key.value == "ros__parameters" and isinstance(branch, yaml.MappingNode):
+            if is_ours:
+                yield node, branch
+        elif isinstance(branch, yaml.MappingNode) and not (is_ours and _holds_values(branch)):
+            yield from _our_sections(branch, f"{name}/{key.value}")
+        elif is_ours and branch.value:
+            raise InputError(
+                f"line {key.start_mark.line + 1}: the values for {node} must be 'name: value' lines, "
+                "indented under ros__parameters"
+            )
+
+
+def _holds_values(tree: yaml.MappingNode) -> bool:
+    """Unlike a namespace or a node, which hold only further sections."""
+    return any(branch.value and not isinstance(branch, yaml.MappingNode) for _, branch in tree.value)
+
+
+def _gather(section: yaml.MappingNode, values: dict[str, Any]) -> None:
+    for key, entry in section.value:
+        name = str(key.value)
+        if name != "use_sim_time":
+            check_name(name)
+            value = _from_text(name, yaml.BaseLoader("").construct_document(entry))
+            if name in values and values[name] != value:
+                raise InputError(f"{name} is given as both {values[name]} and {value}")
+            values[name] = value
 
 
 def _from_text(name: str, text: Any) -> Any:

@@ -28,6 +28,10 @@ class Canvas:
     def __getitem__(self, name: str) -> np.ndarray:
         return self._layers[name]
 
+    @property
+    def nbytes(self) -> int:
+        return sum(layer.nbytes for layer in self._layers.values())
+
     def cover(self, low: np.ndarray, high: np.ndarray) -> None:
         """Grow to hold the cells from `low` up to, but without, `high`."""
         low, high = low - self._border, high + self._border

@@ -14,12 +14,11 @@ from explore_nav.planning.surroundings import K, Surroundings
 from explore_nav.planning.terrain import Terrain
 
 SURROUND_M = 3.2  # a pocket that reaches farther than this from its frontier counts as open
-OPEN_DEPTH_M = K("OPEN", 8.0)  # an open frontier is taken to hide this much for each metre of its length
 AREA_PER_GUESSED_WALL_M = K("GW", 0.3)  # a wall that was never seen may have a door in it
 
 
 def hidden_areas(terrain: Terrain, cells: np.ndarray) -> np.ndarray:
-    """Each frontier cell's share of the floor behind it, in m². It is kept until the map changes nearby."""
+    """Each frontier cell's share of the floor behind it, in m²; inf if open. Kept until the map changes."""
     canvas = terrain.canvas
     hidden, indices = canvas["hidden"].ravel(), canvas.flat(cells)
     due = cells[hidden[indices] == 0]
@@ -46,7 +45,6 @@ def _estimate(canvas: Canvas, cells: np.ndarray) -> np.ndarray:
     touched = labels[neighbours]
     pocket = touched[np.arange(len(cells)), areas[touched].argmax(axis=1)]
     shares = areas[pocket] / np.bincount(pocket)[pocket]
-    open_share = OPEN_DEPTH_M * canvas.resolution
     # The robot fits here, so a guessed wall straight behind is more likely a doorway seen from the side.
-    shares[(pocket == 0) & guessed.ravel()[neighbours].any(axis=1)] = open_share * K("DOOR", 1)
-    return np.minimum(shares, open_share)
+    shares[(pocket == 0) & guessed.ravel()[neighbours].any(axis=1)] = K("DOOR", np.inf)
+    return shares

@@ -1,6 +1,5 @@
 """Which frontier to drive to: the strategy's choice, less what has failed."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +24,6 @@ STRATEGIES: dict[str, type[Strategy]] = {
 }
 NEWS_M2 = 0.1  # of new floor, before a goal may be reconsidered
 DEFERRAL_S = 10.0  # for each failure so far
-PASSED_M = 0.15
 DISMISSAL_M = 0.6
 GIVING_UP_M = 1.2
 
@@ -40,7 +38,6 @@ class FrontierSearch:
         self._area_at_choice = 0.0
         self._basis: object = None
         self._interest_count = 0
-        self._aim: np.ndarray | None = None  # the frontier cell, while the goal is a viewpoint for it
 
     def deferred(self, now: float, patience: float) -> np.ndarray:
         """The positions of goals that are resting after a failure."""
@@ -65,30 +62,16 @@ class FrontierSearch:
         area = graph.terrain.floor_area
         if self.goal is not None:
             cell = graph.canvas.cell_of(self.goal.position)
-            if self._aim is not None and situation.pose.distance_to(self.goal) < PASSED_M:
-                cell, self._aim = self._aim, None  # if the frontier is still there, go right up to it
-                self.goal = facing_unseen(graph, cell)
-            near = (
-                np.abs(
-                    graph.terrain.frontier[situation.approachable]
-                    - (cell if self._aim is None else self._aim)
-                ).max(axis=1)
-                <= 1
-            )
+            near = np.abs(graph.terrain.frontier[situation.approachable] - cell).max(axis=1) <= 1
             reachable = situation.permitted[graph.states_at(cell)]
             saw_more = area >= self._area_at_choice + NEWS_M2
             if reachable and not self.strategy.wants_to_choose(situation, bool(near.any()), saw_more):
                 return self.goal
         self._area_at_choice = max(area, self._area_at_choice)
-        choice, viewpoint = interests.choose(situation), None
+        choice = interests.choose(situation)
         if choice is None:
             choice = self.strategy.choose(situation)
-            viewpoint = None if choice is None else self.strategy.viewpoint(situation)
         self.goal = None if choice is None else facing_unseen(graph, choice)
-        self._aim = None if viewpoint is None else choice
-        if viewpoint is not None and self.goal is not None:
-            x, y = graph.canvas.centre_of(viewpoint).tolist()
-            self.goal = Pose(x, y, math.atan2(self.goal.y - y, self.goal.x - x))
         return self.goal
 
     def is_resting(self, situation: Situation) -> bool:

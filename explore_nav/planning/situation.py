@@ -127,7 +127,3 @@ class Strategy:
     def choose(self, situation: Situation) -> np.ndarray | None:
         """One of the approachable frontier cells, or None if nothing is worth a visit."""
         raise NotImplementedError
-
-    def viewpoint(self, situation: Situation) -> np.ndarray | None:
-        """A better cell to drive to than the one just chosen, from which to see past it."""
-        return None

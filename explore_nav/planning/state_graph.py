@@ -40,17 +40,15 @@ class StateGraph:
         order = np.argsort((ends[leaves] // tile) @ (3, 1), kind="stable")
         self._exits = starts[leaves][order], ends[leaves][order]
 
+    @property
+    def nbytes(self) -> int:
+        return self.goals.nbytes + self.cells.nbytes + self.canvas.nbytes
+
     def positions(self, states: np.ndarray) -> np.ndarray:
         return self.canvas.centre_of(self.cells[states])
 
     def states_at(self, cells: np.ndarray) -> np.ndarray:
         return self.canvas.read("state", cells) - 1
-
-    def costs_from(self, cell: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        """The straight line between cells that lie in states, plus the detour that D knows between those."""
-        source, states = int(self.states_at(cell)), self.states_at(cells)
-        lines = np.hypot(*(cells - cell).T) - np.hypot(*(self.cells[states] - self.cells[source]).T)
-        return self.goals.distances(source)[states] + lines * self.canvas.resolution
 
     def nearest_place(self, position: np.ndarray, within: float) -> tuple[int, np.ndarray]:
         """The state and cell nearest to a point with no wall between, or NO_STATE."""

@@ -14,6 +14,7 @@ from explore_nav.planning.surroundings import K
 # wall or the earlier lane at its end, where aiming at the end itself would waste half of the view.
 STRETCH = K("STRETCH", 1.7)
 JOINED_CELLS = int(K("JOIN", 3))  # frontiers this near each other are one
+OPEN_DEPTH_M = 8.0  # an open frontier is taken to hide this much floor for each metre of its length
 _ROW = 2**20
 _LATER_NEIGHBOURS = np.array((1, _ROW - 1, _ROW, _ROW + 1))
 _STEP_LENGTHS = np.array((1, 2**0.5, 1, 2**0.5))
@@ -26,7 +27,7 @@ class Targets(NamedTuple):
     states: np.ndarray
     positions: np.ndarray
     benefit: np.ndarray  # E, in m²
-    members: np.ndarray  # of objects: each target's frontier cells
+    is_open: np.ndarray  # the robot could drive through it into unseen space that nothing is known to bound
 
     def subset(self, which: np.ndarray) -> "Targets":
         return Targets(*(column[which] for column in self))
@@ -36,7 +37,7 @@ def group_targets(graph: StateGraph, cells: np.ndarray, sight: float) -> Targets
     """`sight` is the lidar's range in metres."""
     canvas = graph.canvas
     if not len(cells):
-        return Targets(cells, np.empty(0, np.intp), np.empty((0, 2)), np.empty(0), np.empty(0, object))
+        return Targets(cells, np.empty(0, np.intp), np.empty((0, 2)), np.empty(0), np.empty(0, bool))
     links, blocks = _links(cells // JOINED_CELLS)
     frontiers = csgraph.connected_components(links, directed=False)[1]
     ends = np.unique(frontiers, return_index=True)[1]
@@ -54,11 +55,13 @@ def group_targets(graph: StateGraph, cells: np.ndarray, sight: float) -> Targets
     number = np.clip(np.round((along - first) / spacing), 0, np.maximum(gaps, 0))
     labels = np.unique(frontier * float(_ROW) + number, return_inverse=True)[1]
     aims = cells[least_of_each(labels, np.abs(along - first - number * spacing))]
-    benefit = np.bincount(labels, hidden_areas(graph.terrain, cells))
-    members = np.empty(len(aims), object)
-    for label, group in enumerate(np.split(cells[np.argsort(labels)], np.cumsum(np.bincount(labels))[:-1])):
-        members[label] = group
-    return Targets(aims, graph.states_at(aims), canvas.centre_of(aims), benefit, members)
+    hidden = hidden_areas(graph.terrain, cells)
+    is_open = np.bincount(labels, np.isinf(hidden)) >= K("OPENCELLS", 2)
+    benefit = np.bincount(labels, np.minimum(hidden, OPEN_DEPTH_M * canvas.resolution))
+    benefit += (
+        is_open * OPEN_DEPTH_M * 2 * graph.terrain.robot_radius
+    )  # the gap is wider than where the robot's centre fits
+    return Targets(aims, graph.states_at(aims), canvas.centre_of(aims), benefit, is_open)
 
 
 def cluster(cells: np.ndarray) -> np.ndarray:

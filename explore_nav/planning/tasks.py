@@ -13,7 +13,6 @@ from explore_nav.planning.search import FrontierSearch
 from explore_nav.planning.setbacks import Setback
 from explore_nav.planning.situation import Situation
 from explore_nav.planning.state_graph import NO_STATE
-from explore_nav.planning.tour import OPENING_M2
 from explore_nav.planning.trip import END_REACH_M, Purpose, Trip
 from explore_nav.planning.watchdog import Verdict
 
@@ -172,7 +171,7 @@ class Exploration(Task):
         if np.isfinite(situation.range_left):
             unbounded = replace(situation, range_left=np.inf)
             beyond = unbounded.targets.subset(~situation.permitted[unbounded.targets.states])
-            if (beyond.benefit >= OPENING_M2).any():
+            if beyond.is_open.any():
                 left.append(
                     f"the budget does not reach {place_name(beyond.positions[beyond.benefit.argmax()])}"
                 )

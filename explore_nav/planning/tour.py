@@ -6,11 +6,14 @@ from explore_nav.planning.ordering import best_route
 from explore_nav.planning.situation import Situation, Strategy
 from explore_nav.planning.surroundings import K
 from explore_nav.planning.targets import Targets
-from explore_nav.planning.viewpoints import best_viewpoint
 
-OPENING_M2 = K("OPENING", 2.5)  # a frontier that may hide this much is never skipped
-LEAST_PRIZE_M = K("LEASTPRIZE", 0.3)
-VISIT_M = K("VISIT", 0.0)
+# Estimated floor that may be left unseen, as a share of that seen. Estimates err on the high side.
+SKIPPED_SHARE = K("SHARE", 0.015)
+PRICE_STEP, PRICE_STEPS = 1.6, 8
+LEAST_PRIZE_M = K("LEASTPRIZE", 0.2)
+# A near frontier that is left for the way back may not lie on it, once the far ones have opened up.
+FIRST_LEG_WEIGHT = K("FIRST", 1.15)
+TURN_COST_M = K("TURN", 0.4)  # for each radian
 ROWS_RENEWED = 1
 
 
@@ -22,37 +25,34 @@ class Tour(Strategy):
         self._cells = np.empty((0, 2), np.intp)
         self._between = np.empty((0, 0))
         self._renewed = np.empty(0)
+        self._markups = 0
 
     def choose(self, situation: Situation) -> np.ndarray | None:
-        parameters = situation.parameters
-        targets = situation.targets
-        price = parameters.detour_per_area * max(
-            1.0, K("SMALL", 200) / max(situation.graph.terrain.floor_area, 1)
-        ) ** K("SMALLP", 0.5)
-        price *= max(situation.graph.terrain.floor_area / K("SMALL", 200), 1) ** -K("BIGP", 0)
-        targets = targets.subset(targets.benefit * price >= LEAST_PRIZE_M)
-        prizes = np.where(targets.benefit >= OPENING_M2, np.inf, targets.benefit * price - VISIT_M)
+        """Solve at the set price, and at higher ones for as long as too much would be left unseen."""
+        everything = situation.targets
+        may_skip = SKIPPED_SHARE * situation.graph.terrain.floor_area
+        pockets = np.where(everything.is_open, 0, everything.benefit).sum()
+        for markups in range(max(self._markups - 1, 0), PRICE_STEPS + 1):
+            visits = self._solve(situation, situation.parameters.detour_per_area * PRICE_STEP**markups)
+            if pockets - visits.benefit[~visits.is_open].sum() <= may_skip:
+                break
+        self.plan, self._markups = visits.positions, markups
+        return visits.cells[0] if len(visits.cells) else None
 
+    def _solve(self, situation: Situation, price: float) -> Targets:
+        prizes = np.where(situation.targets.is_open, np.inf, situation.targets.benefit * price)
+        targets, prizes = situation.targets.subset(prizes >= LEAST_PRIZE_M), prizes[prizes >= LEAST_PRIZE_M]
         end = situation.home_state if np.isfinite(situation.cost_home) else situation.state
         costs = np.zeros((len(prizes) + 2,) * 2)
         costs[1:-1, 1:-1], to_home = self._costs_between(situation, targets, end)
-        turning = situation.turn_to(targets.positions) * K("TURN", 0.4)
-        costs[0, 1:-1] = costs[1:-1, 0] = situation.cost_to(targets.cells) * K("FIRST", 1.0) + turning
+        setting_off = FIRST_LEG_WEIGHT * situation.cost_to(targets.cells) + TURN_COST_M * situation.turn_to(
+            targets.positions
+        )
+        costs[0, 1:-1] = costs[1:-1, 0] = setting_off
         costs[-1, 1:-1] = costs[1:-1, -1] = to_home
-        costs[0, -1] = costs[-1, 0] = situation.distances[end]
-
-        stops = best_route(costs, np.pad(prizes, 1), self._earlier_order(targets))
-        visits = targets.subset(np.array(stops, np.intp) - 1)
-        self.plan = visits.positions
-        self._visits, self._end = visits, end
-        return visits.cells[0] if stops else None
-
-    def viewpoint(self, situation: Situation) -> np.ndarray | None:
-        visits = self._visits
-        if visits.benefit[0] > K("VMAX", 0):
-            return None
-        onward = visits.cells[1] if len(visits.cells) > 1 else situation.graph.cells[self._end]
-        return best_viewpoint(situation, visits.members[0], onward)
+        costs[0, -1] = costs[-1, 0] = K("HOMEW", 1.0) * situation.distances[end]
+        stops = best_route(costs, np.concatenate(([0], prizes, [0])), self._earlier_order(targets))
+        return targets.subset(np.array(stops, np.intp) - 1)
 
     def _earlier_order(self, targets: Targets) -> list[int]:
         """The last plan, with each stop moved to the target that has taken its place."""

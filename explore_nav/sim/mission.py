@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from explore_nav.maps.masks import cells_of
 from explore_nav.maps.path import arc_lengths
 from explore_nav.planning.tasks import State
-from explore_nav.sim.coverage import Coverage, score_coverage
+from explore_nav.sim.coverage import Coverage, find_floor, score_coverage
 from explore_nav.sim.simulation import Simulation
 
 # No mission needs this much driving. One that gets here has hung, and is reported so.
@@ -38,12 +39,24 @@ class Outcome:
         points = grid.origin.to_local(self.trajectory[:, 1:3])
         return score_coverage(robot.world.solid, grid.resolution, points, robot.parameters.lidar_range)
 
+    @cached_property
+    def map_coverage(self) -> float:
+        """The share of the floor that the map, which is what the user keeps, knows of."""
+        robot = self.simulation.robot
+        truth, explored = robot.world.grid, robot.mapper.grid()
+        floor = find_floor(
+            robot.world.solid, truth.resolution, truth.origin.to_local(self.trajectory[0, 1:3])
+        )
+        cells = explored.cell_of(truth.centre_of(cells_of(floor)))
+        return np.count_nonzero(explored.cells[tuple(cells[explored.contains(cells)].T)] >= 0) / len(cells)
+
     def report(self) -> dict[str, Any]:
         robot, status = self.simulation.robot, self.simulation.explorer.status
         report: dict[str, Any] = {
             "state": (status.state if self.ended else State.INCOMPLETE).value,
             "reason": status.reason if self.ended else HUNG,
             "coverage": round(self.coverage.fraction, 4),
+            "map_coverage": round(self.map_coverage, 4),
             "floor_m2": round(self.coverage.floor_m2, 1),
             "distance_m": round(float(self.distances[-1]), 2),
             "time_s": round(robot.now, 1),
