@@ -7,7 +7,7 @@ import numpy as np
 
 from explore_nav.maps.canvas import Canvas, Window
 from explore_nav.maps.grid import Grid
-from explore_nav.maps.masks import cells_of, dilate, erode
+from explore_nav.maps.masks import cells_of, dilate, disc, erode
 from explore_nav.maps.pose import Pose, wrap_angle
 from explore_nav.maps.rays import Trace, trace
 from explore_nav.maps.scan import Scan
@@ -27,6 +27,7 @@ JUST_HIT = 2  # counts down with each scan that crosses the cell
 LAPSED, VACATED = -1, -2  # hit once; since then not looked at, or seen through
 LIVE_LIFETIME_S = 12.0
 ROOMY_CELLS = 3
+ONCE_FLOOR, ONCE_OPEN = 1, 2
 
 DOUBTFUL_MAPS = 3  # a map that forgets most of the building is believed only if so many in a row do
 
@@ -34,7 +35,13 @@ DOUBTFUL_MAPS = 3  # a map that forgets most of the building is believed only if
 class Belief:
     """Keeps its layers on `canvas`, and tells which parts changed."""
 
-    LAYERS = {"mapped": np.uint8, "beams": np.uint8, "live": np.int8, "roomy": np.bool_}  # noqa: RUF012
+    LAYERS = {  # noqa: RUF012
+        "mapped": np.uint8,
+        "beams": np.uint8,
+        "live": np.int8,
+        "openness": np.uint8,  # the best so far: 0, ONCE_FLOOR or ONCE_OPEN
+        "roomy": np.bool_,  # an obstacle here has appeared, and may go again
+    }
 
     def __init__(self, canvas: Canvas, tile: int) -> None:
         self._canvas, self._tile = canvas, tile
@@ -128,11 +135,13 @@ class Belief:
     def view(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Masks of the seen cells and of the obstacles. They hold from four cells inside the window."""
         mapped, live = self._canvas["mapped"][window], self._canvas["live"][window]
-        roomy = erode(mapped == FLOOR, ROOMY_CELLS)
-        inner = (slice(ROOMY_CELLS, -ROOMY_CELLS),) * 2
-        self._canvas["roomy"][window][inner] |= roomy[inner]
         obstacles = ((mapped == WALL) & (live != VACATED)) | (live > 0)
         seen = (mapped != UNSEEN) | (self._canvas["beams"][window] >= ENOUGH_BEAMS) | obstacles
+        inner = (slice(ROOMY_CELLS, -ROOMY_CELLS),) * 2
+        floor = seen & ~obstacles & (mapped != WALL)
+        roomy, openness = erode(floor, ROOMY_CELLS)[inner], self._canvas["openness"][window][inner]
+        self._canvas["roomy"][window][inner] |= roomy
+        np.maximum(openness, floor[inner].view(np.uint8) + roomy, out=openness)
         # Speckle between beams is as good as seen; a lone beam through the unknown is not.
         return dilate(erode(dilate(seen), 2)) | obstacles, obstacles
 
@@ -140,7 +149,7 @@ class Belief:
         """The mask of obstacles that stand where there was open floor: doors, people, a moved chair."""
         canvas = self._canvas
         mapped = (canvas["mapped"] == WALL) & (canvas["live"] == LAPSED)
-        return canvas["roomy"] & (mapped | (canvas["live"] > 0))
+        return (canvas["openness"] == ONCE_OPEN) & (mapped | (canvas["live"] > 0))
 
     def _count_beams(self, scan: Scan, pose: Pose) -> None:
         far = trace(self._canvas, scan, pose, clear_range=0.0)
@@ -156,6 +165,10 @@ class Belief:
 
     def _watch_obstacles(self, now: float, near: Trace) -> None:
         live, roomy = self._canvas["live"].ravel(), self._canvas["roomy"].ravel()
+        width, openness = self._canvas.shape[1], self._canvas["openness"].ravel()
+        # A door runs on from open floor up to its frame, and all of it must be able to clear.
+        rest = (near.hit[openness[near.hit] == ONCE_OPEN, None] + disc(ROOMY_CELLS + 2) @ (width, 1)).ravel()
+        roomy[rest[openness[rest] == ONCE_FLOOR]] = True
         on_floor = near.hit[roomy[near.hit]]
         hit = np.concatenate((on_floor, self._unmapped(near.hit)))
         crossed = near.crossed[live[near.crossed] != 0]
@@ -163,7 +176,6 @@ class Belief:
         before = live[cells]
 
         # The map may draw the same thing a cell away, and that too must be able to clear.
-        width = self._canvas.shape[1]
         around = (on_floor[:, None] + np.array((-width, -1, 1, width))).ravel()
         around = around[roomy[around] & (live[around] <= 0)]
         cleared = np.where(roomy[crossed], VACATED, 0)

@@ -71,7 +71,9 @@ class Knowledge:
             terrain.belief.add_scan(now, *self._new_scan)
             self._new_scan = None
         self.bars.lift_expired(now, terrain)
-        self.graph.update(terrain.refresh())
+        changed = terrain.refresh()
+        terrain.open_way_out(pose.position)
+        self.graph.update(np.concatenate((changed, terrain.refresh())))
 
     def walls(self) -> np.ndarray:
         """The positions of the cells that are believed to be obstacles."""

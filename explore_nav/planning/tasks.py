@@ -120,7 +120,7 @@ class Exploration(Task):
             )
         if self.search.is_resting(situation):
             return self._carry_on("waiting to try a failed goal again")
-        blockages = find_blockages(situation, cut_off_states(situation))
+        blockages = find_blockages(situation, cut_off_states(situation), or_frontier=True)
         blockage = self._vigil.keep(situation, blockages, self._knowledge.bars, elapsed)
         if blockage is not None:
             reason = f"waiting for the way at {place_name(blockage.position)} to clear"

@@ -15,6 +15,7 @@ TILE_M = 0.8
 COMFORT_M = 0.13  # beyond the least clearance, paths pay for the room that they lack
 EASY, HARDEST = 10, 50  # effort per cell in the open, and at the least clearance
 CLEANING_CELLS = 5
+WAY_OUT_M = 1.0
 
 LAYERS = {
     "view": np.uint8,  # UNSEEN, FLOOR or WALL
@@ -72,6 +73,16 @@ class Terrain:
         canvas["trail"].ravel()[indices] = True
         self.belief.touch(cells[canvas["effort"].ravel()[indices] == 0])
         self.belief.settle(canvas.flat(cells[0] + self._footprint))
+
+    def open_way_out(self, position: np.ndarray) -> None:
+        """A robot tight against something is on an island of its own trail: join it to the nearest room."""
+        canvas, cell = self.canvas, self.canvas.cell_of(position)
+        if canvas.read("effort", cell) > HARDEST:
+            offsets = disc(WAY_OUT_M / canvas.resolution)
+            effort = canvas.read("effort", cell + offsets)
+            for offset in offsets[(effort > 0) & (effort <= HARDEST)][:1]:
+                line = np.linspace(0, offset, np.abs(offset).max() + 1)
+                self.set_cells("trail", cell + np.round(line).astype(np.intp), True)
 
     def paint(self, layer: str, centre: np.ndarray, radius: float, value: int) -> np.ndarray:
         """Set a disc of a layer. Returns its cells."""
