@@ -11,7 +11,8 @@ from explore_nav.maps.masks import cells_of, dilate, disc, erode
 from explore_nav.maps.pose import Pose, wrap_angle
 from explore_nav.maps.rays import Trace, trace
 from explore_nav.maps.scan import Scan
-from explore_nav.maps.values import FLOOR, UNSEEN, WALL, classify
+from explore_nav.maps.values import UNSEEN, WALL, classify
+from explore_nav.planning import ghosts
 from explore_nav.planning.boxes import boxes_round
 
 # A cell that the map lacks counts as seen once the map is sure to get it. The strictest package,
@@ -26,6 +27,7 @@ SETTLED = 255
 JUST_HIT = 2  # counts down with each scan that crosses the cell
 LAPSED, VACATED = -1, -2  # hit once; since then not looked at, or seen through
 LIVE_LIFETIME_S = 12.0
+GHOST_PERIOD_S = 0.9
 ROOMY_CELLS = 3
 ONCE_FLOOR, ONCE_OPEN = 1, 2
 
@@ -41,6 +43,7 @@ class Belief:
         "live": np.int8,
         "openness": np.uint8,  # the best so far: 0, ONCE_FLOOR or ONCE_OPEN
         "roomy": np.bool_,  # an obstacle here has appeared, and may go again
+        **ghosts.LAYERS,
     }
 
     def __init__(self, canvas: Canvas, tile: int) -> None:
@@ -51,6 +54,7 @@ class Belief:
         self._lapsing: deque[tuple[float, np.ndarray]] = deque()
         self._key_pose: Pose | None = None
         self._doubted = 0
+        self._ghosts_at = -math.inf
         self.mapped_cells = 0
 
     def fits(self, grid: Grid) -> bool:
@@ -95,6 +99,9 @@ class Belief:
         if self._key_pose is None or self._key_pose.distance_to(pose) >= KEY_SCAN_SPACING_M:
             self._key_pose = pose
             self._count_beams(scan, pose)
+        if not 0 <= now - self._ghosts_at < GHOST_PERIOD_S:
+            self._ghosts_at = now
+            self._clear_ghosts(scan, pose)
         near = trace(self._canvas, scan, pose, clear_range=NEAR_M, hit_range=NEAR_M)
         self.settle(near.crossed)
         self._watch_obstacles(now, near)
@@ -134,8 +141,7 @@ class Belief:
 
     def view(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Masks of the seen cells and of the obstacles. They hold from four cells inside the window."""
-        mapped, live = self._canvas["mapped"][window], self._canvas["live"][window]
-        obstacles = ((mapped == WALL) & (live != VACATED)) | (live > 0)
+        mapped, obstacles = self._canvas["mapped"][window], self._obstacles(window)
         seen = (mapped != UNSEEN) | (self._canvas["beams"][window] >= ENOUGH_BEAMS) | obstacles
         inner = (slice(ROOMY_CELLS, -ROOMY_CELLS),) * 2
         floor = seen & ~obstacles & (mapped != WALL)
@@ -147,9 +153,7 @@ class Belief:
 
     def appeared(self) -> np.ndarray:
         """The mask of obstacles that stand where there was open floor: doors, people, a moved chair."""
-        canvas = self._canvas
-        mapped = (canvas["mapped"] == WALL) & (canvas["live"] == LAPSED)
-        return (canvas["openness"] == ONCE_OPEN) & (mapped | (canvas["live"] > 0))
+        return (self._canvas["openness"] == ONCE_OPEN) & self._obstacles((slice(None), slice(None)))
 
     def _count_beams(self, scan: Scan, pose: Pose) -> None:
         far = trace(self._canvas, scan, pose, clear_range=0.0)
@@ -162,6 +166,22 @@ class Belief:
         hit = self._unmapped(far.hit)
         self._canvas["live"].ravel()[hit] = JUST_HIT
         self._touch_flat(hit)
+
+    def _clear_ghosts(self, scan: Scan, pose: Pose) -> None:
+        canvas = self._canvas
+        cell, reach = (
+            canvas.cell_of(pose.position),
+            math.ceil((min(scan.reach, ghosts.RANGE_M) + 1) / canvas.resolution),
+        )
+        canvas.cover(cell - reach, cell + reach)
+        window = canvas.window(cell - reach, cell + reach)
+        gone = ghosts.find_ghosts(canvas, window, self._obstacles(window), scan, pose)
+        canvas["live"].ravel()[gone], canvas["roomy"].ravel()[gone] = VACATED, True
+        self._touch_flat(gone)
+
+    def _obstacles(self, window: Window) -> np.ndarray:
+        live = self._canvas["live"][window]
+        return ((self._canvas["mapped"][window] == WALL) & (live != VACATED)) | (live > 0)
 
     def _watch_obstacles(self, now: float, near: Trace) -> None:
         live, roomy = self._canvas["live"].ravel(), self._canvas["roomy"].ravel()

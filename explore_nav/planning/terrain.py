@@ -16,6 +16,7 @@ COMFORT_M = 0.13  # beyond the least clearance, paths pay for the room that they
 EASY, HARDEST = 10, 50  # effort per cell in the open, and at the least clearance
 CLEANING_CELLS = 5
 WAY_OUT_M = 1.0
+TRAIL_HALF_WIDTH_M = 0.12  # the pose is only so good
 
 LAYERS = {
     "view": np.uint8,  # UNSEEN, FLOOR or WALL
@@ -69,9 +70,10 @@ class Terrain:
             last, steps = place, 0  # a jump of the pose, not a drive
         cells = np.floor(np.linspace(place, last, steps + 1)).astype(np.intp)
         canvas.cover(cells.min(axis=0) - self._limit, cells.max(axis=0) + self._limit)
-        indices = canvas.flat(cells)
+        trail = (cells[:, None] + disc(TRAIL_HALF_WIDTH_M / canvas.resolution)).reshape(-1, 2)
+        indices = canvas.flat(trail)
+        self.belief.touch(trail[(canvas["effort"].ravel()[indices] == 0) & ~canvas["trail"].ravel()[indices]])
         canvas["trail"].ravel()[indices] = True
-        self.belief.touch(cells[canvas["effort"].ravel()[indices] == 0])
         self.belief.settle(canvas.flat(cells[0] + self._footprint))
 
     def open_way_out(self, position: np.ndarray) -> None:
