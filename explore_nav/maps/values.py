@@ -3,6 +3,7 @@
 import numpy as np
 
 from explore_nav.maps.grid import OCCUPIED, UNKNOWN
+from explore_nav.maps.masks import beside
 
 UNSEEN, FLOOR, WALL = 0, 1, 2
 INSCRIBED = 99  # a costmap's ring round each obstacle
@@ -19,10 +20,9 @@ def classify(cells: np.ndarray, occupied_threshold: int) -> np.ndarray:
 
 
 def _is_costmap(cells: np.ndarray) -> bool:
-    """In a costmap, no lethal cell lies straight beside a cheap one."""
+    """In a costmap, no lethal cell lies straight beside a cheap one, on any side."""
     if not (cells[::2] == INSCRIBED).any():
         return False
-    lethal = cells[:, 1:-1] == OCCUPIED
-    sides = np.concatenate((cells[:, :-2][lethal], cells[:, 2:][lethal]))
+    sides = cells[beside(cells == OCCUPIED)]
     sides = sides[(sides != UNKNOWN) & (sides != OCCUPIED)]
-    return bool(len(sides) and (sides == INSCRIBED).mean() > 0.95)
+    return bool(len(sides) >= 4 and (sides == INSCRIBED).mean() > 0.95)
