@@ -46,13 +46,9 @@ class Driver:
         """`pose` is where the robot was when the scan was taken."""
         self._heard["scan"] = now
         self._sees_ahead = scan.sees_all_round or sees_ahead(scan)
-        points = scan.points
+        points = scan.steady_points()
         if not scan.sees_all_round:
-            # What has left the view, beside a robot with a narrow lidar, is still there.
-            earlier = pose.to_local(self._obstacles)
-            hidden = earlier[np.isnan(scan.range_towards(earlier)[1])]
-            distinct = np.unique(np.round(hidden / 0.02) @ (1, 4096), return_index=True)[1]
-            points = np.concatenate((points, hidden[distinct[:REMEMBERED_POINTS]]))
+            points = np.concatenate((points, _out_of_view(pose.to_local(self._obstacles), scan)))
         limits = self.parameters
         reach = limits.robot_radius + 0.9 + stopping_distance(limits.max_speed, limits.max_acceleration)
         self._obstacles = pose.to_parent(points[(points * points).sum(axis=1) < reach * reach])
@@ -87,3 +83,11 @@ class Driver:
         if progress is Progress.BLOCKED or (safe.forward == 0 < wanted.forward and abs(safe.turn) < 0.1):
             return safe, Feedback(Progress.BLOCKED, "something is in the way")
         return safe, Feedback(progress)
+
+
+def _out_of_view(points: np.ndarray, scan: Scan) -> np.ndarray:
+    """The nearest points that the scan says nothing of. Beside a narrow lidar, they are still there."""
+    distances, readings = scan.range_towards(points)
+    hidden = np.flatnonzero(np.isnan(readings))
+    distinct = hidden[np.unique(np.round(points[hidden] / 0.02) @ (1, 4096), return_index=True)[1]]
+    return points[distinct[np.argsort(distances[distinct])[:REMEMBERED_POINTS]]]

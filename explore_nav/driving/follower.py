@@ -76,7 +76,9 @@ class Follower:
             speed = min(top_speed, 0.9 * parameters.max_turn_rate / max(abs(curvature), 1e-6))
             return Velocity(speed, speed * curvature), Progress.DRIVING
 
-        bearing = _clear_bearing(float(bearings[1]), min(DETOUR_LENGTH_M, chords[0]), obstacles, parameters)
+        # A path may end tight against something, as a home in a corner does: get as near as is safe.
+        length = min(DETOUR_LENGTH_M, max(chords[0] - STILL_THERE_M, 0.01))
+        bearing = _clear_bearing(float(bearings[1]), length, obstacles, parameters)
         if bearing is None:
             return STOP, Progress.BLOCKED
         speed = min(top_speed, 0.3) * max(0.0, 1 - abs(bearing) / PIVOT_END_RAD)

@@ -37,10 +37,21 @@ def make_safe(wanted: Velocity, current: Velocity, obstacles: np.ndarray, parame
     if wanted.forward <= 0:
         return Velocity(0.0, wanted.turn)
     arcs = [wanted, current] if current.forward > 4 * CREEP_SPEED else [wanted]
-    curvatures = np.array([arc.turn / arc.forward for arc in arcs])
-    needed = stopping_distance(wanted.forward, parameters.max_acceleration)
-    free = float(free_distances(obstacles, curvatures, hard_radius(parameters), needed).min())
-    allowed = stoppable_speed(free, parameters.max_acceleration)
+    allowed = _safe_speed(arcs, obstacles, parameters)
     if allowed >= wanted.forward:
         return wanted
-    return Velocity(allowed if allowed >= CREEP_SPEED else 0.0, wanted.turn)
+    if allowed < CREEP_SPEED:
+        return Velocity(0.0, wanted.turn)
+    # Slowing at the same turn rate tightens the arc. That often leads clear, but may meet something else.
+    tighter = Velocity(allowed, wanted.turn)
+    if _safe_speed([tighter], obstacles, parameters) >= allowed:
+        return tighter
+    return Velocity(allowed, wanted.turn * allowed / wanted.forward)
+
+
+def _safe_speed(arcs: list[Velocity], obstacles: np.ndarray, parameters: Parameters) -> float:
+    """The speed from which the robot could stop on each of the arcs; exact up to that of the first."""
+    curvatures = np.array([arc.turn / arc.forward for arc in arcs])
+    needed = stopping_distance(arcs[0].forward, parameters.max_acceleration)
+    free = float(free_distances(obstacles, curvatures, hard_radius(parameters), needed).min())
+    return stoppable_speed(free, parameters.max_acceleration)

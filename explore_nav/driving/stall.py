@@ -38,16 +38,15 @@ class StallWatch:
 def _view_stood_still(before: Scan, after: Scan, moved: Pose) -> bool:
     """Whether the scans fit standing still far better than the odometry. Bare corridors fit both."""
 
-    def fits(motion: Pose) -> np.ndarray:
-        expected, read = after.range_towards(motion.to_local(before.points))
-        return np.abs(expected - read) < SAME_RANGE_M
+    def misfits(motion: Pose) -> np.ndarray:
+        # A point falls between two beams, which differ widely on a slanting wall. Out of view, it fits.
+        points = motion.to_local(before.points)
+        (expected, one), (_, other) = after.range_towards(points, -0.5), after.range_towards(points, 0.5)
+        nearest = np.minimum(np.minimum(one, other), after.reach)
+        return (expected < nearest - SAME_RANGE_M) | (expected > np.maximum(one, other) + SAME_RANGE_M)
 
-    travelling = fits(moved)
-    standing = max(fits(Pose()), fits(Pose(yaw=moved.yaw)), key=np.count_nonzero)
-    for_standing = np.count_nonzero(standing & ~travelling)
-    for_travelling = np.count_nonzero(travelling & ~standing)
-    return (
-        bool(standing.mean() > 0.8 and for_standing >= LEAST_TELLING_BEAMS + 5 * for_travelling)
-        if len(standing)
-        else False
-    )
+    travelling = misfits(moved)
+    standing = min(misfits(Pose()), misfits(Pose(yaw=moved.yaw)), key=np.count_nonzero)
+    for_standing = np.count_nonzero(travelling & ~standing)
+    for_travelling = np.count_nonzero(standing & ~travelling)
+    return bool(for_standing >= LEAST_TELLING_BEAMS + 5 * for_travelling and standing.mean() < 0.2)
