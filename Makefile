@@ -1,7 +1,8 @@
 # Each target makes the virtual environment it needs. None needs ROS, root or a display.
 PYTHON ?= python3
 VENV ?= .venv
-ROS_VENV ?= .venv-ros
+WHEELS ?= jazzy
+ROS_VENV ?= .venv-ros$(subst -jazzy,,-$(WHEELS))
 PIP_FLAGS ?=
 
 # A sourced ROS installation would put its own libraries and pytest plugins ahead of the environment's.
@@ -13,7 +14,7 @@ demo: $(VENV)/.has-package
 	$(VENV)/bin/python -m explore_nav sim --out out/demo
 
 test: $(VENV)/.has-test
-	$(VENV)/bin/python -m pytest -n 2 --ignore=test/ros
+	$(VENV)/bin/python -m pytest -n 2 --ignore=test/ros --ignore=test/gazebo
 
 lint: $(VENV)/.has-lint
 	$(VENV)/bin/python -m ruff check
@@ -21,7 +22,7 @@ lint: $(VENV)/.has-lint
 	$(VENV)/bin/python -m mypy
 
 # The variables keep test nodes away from real robots, and make rclpy check message fields' types.
-test-ros: $(ROS_VENV)/.has-ros
+test-ros: $(ROS_VENV)/.has-interfaces
 	env -u LD_LIBRARY_PATH ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_PYTHON_CHECK_FIELDS=1 \
 		$(ROS_VENV)/bin/python -m pytest test/ros
 
@@ -46,4 +47,11 @@ $(VENV)/.has-lint: setup.py
 	$(call install,-e '.[lint]')
 
 $(ROS_VENV)/.has-ros: setup.py .ci/ros-wheels.txt
-	$(call install,-e '.[test]' -r .ci/ros-wheels.txt)
+	@mkdir -p $(@D) && sed s/ros-jazzy-/ros-$(WHEELS)-/ .ci/ros-wheels.txt >$(@D)/wheels.txt
+	$(call install,-e '.[test]' -r $(@D)/wheels.txt)
+
+$(ROS_VENV)/.has-interfaces: $(ROS_VENV)/.has-ros $(shell find test/ros/interfaces -type f)
+	env -u LD_LIBRARY_PATH $(@D)/bin/python test/ros/interfaces/build.py
+	@touch $@
+
+-include gazebo.mk

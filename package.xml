@@ -41,6 +41,7 @@
   <exec_depend condition="$EXPLORE_NAV_DESKTOP == 1">ros_gz_sim</exec_depend>
   <exec_depend condition="$EXPLORE_NAV_DESKTOP == 1">rviz2</exec_depend>
   <exec_depend condition="$EXPLORE_NAV_DESKTOP == 1">slam_toolbox</exec_depend>
+  <exec_depend condition="$EXPLORE_NAV_DESKTOP == 1">tf2_ros</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 

@@ -29,7 +29,7 @@ class DriverNode(TickingNode):
         self._base = VelocityOutput(self)
         self._status, self._journal = StatusPublisher(self, "driver/status"), Journal(self)
         self._started = f"{time.time():.3f}"
-        self._has_explorer = self._has_path = False
+        self._has_explorer = self._has_path = self._is_held = False
         self._ticked_at = self._busy_at = -math.inf
         self.create_subscription(nav.Path, "explorer/path", self._hear_path, 1)
 
@@ -53,6 +53,8 @@ class DriverNode(TickingNode):
         command, feedback = self._driver.step(now)
         if trouble:
             command, feedback = STOP, Feedback(Progress.HALTED, trouble)
+        elif self._is_held:
+            feedback = Feedback()
         if command != STOP or (self._has_path and feedback.progress is not Progress.HALTED):
             self._busy_at = time.monotonic()
         self._send(command)
@@ -68,6 +70,7 @@ class DriverNode(TickingNode):
         """A path in another frame, or in none, cannot be followed even to brake along it."""
         self._has_explorer = True
         frame, wanted = frame_name(message.header.frame_id), self._sensors.odometry_frame
+        self._is_held = not frame  # by the explorer, which says why itself
         if frame and frame == wanted:
             self._has_path = bool(message.poses)
             self._driver.set_path(self.now(), path_of(message))

@@ -15,7 +15,7 @@ from explore_nav.maps.pose import Pose
 from explore_nav.ros.diagnosis import most_alike
 from explore_nav.ros.messages import header, stamped_pose
 from explore_nav.ros.node import TickingNode
-from explore_nav.ros.outputs import NEAR_GOAL_M, REPLACEMENT_S, Course, Output, is_same_goal
+from explore_nav.ros.outputs import NEAR_GOAL_M, Course, Output, is_worth_replacing
 
 ACTION_TYPE = "nav2_msgs/action/NavigateToPose"
 RETRY_S = 1.2  # by then the explorer has decided what to make of the last result
@@ -31,6 +31,10 @@ class _Errand:
     since: float
     result: Any = None
     is_cancelled: bool = False
+
+    def cancel(self, now: float) -> None:
+        self.is_cancelled, self.since = True, now
+        self.acceptance.result().cancel_goal_async()
 
 
 class Nav2Output(Output):
@@ -49,10 +53,14 @@ class Nav2Output(Output):
             ) from error
         self._errand: _Errand | None = None
         self._ended_at = -math.inf
+        # The server is visible before it is active. While it refuses, the mission waits and a goal where
+        # the robot stands serves as a probe. Only what it refuses right after taking a probe is to blame.
+        self._refusal = ""
+        self._took_probe = False
 
     def listen(self) -> str:
         if self._client.server_is_ready():
-            return ""
+            return self._refusal
         name = self._node.resolve_topic_name(self._node.parameters.nav2_action)
         others = [
             other
@@ -63,10 +71,9 @@ class Nav2Output(Output):
         return f"no NavigateToPose server at {name}: start Nav2{mend}"
 
     def steer(self, now: float, course: Course) -> None:
-        goal = course.goal
         if self._errand is not None:
-            self._follow(self._errand, now, goal)
-        errand = self._errand
+            self._follow(self._errand, now, course.goal)
+        errand, goal = self._errand, course.pose if self._refusal else course.goal
         if goal is None:
             return
         if errand is None:
@@ -74,9 +81,8 @@ class Nav2Output(Output):
         else:
             # Nav2 drops a goal that comes while it is cancelling another.
             is_running = errand.result is not None and not errand.is_cancelled
-            is_stale = not (is_same_goal(goal, errand.goal) or 0 <= now - errand.since < REPLACEMENT_S)
-            is_due = is_running and is_stale
-        if is_due:
+            is_due = is_running and is_worth_replacing(errand.goal, goal, now - errand.since)
+        if is_due and self._client.server_is_ready():
             # Stamped 0, the goal is transformed at the latest time, whatever our clock says.
             request = self._request(pose=stamped_pose(goal, header(0.0, course.map_frame)))
             self._errand = _Errand(goal, self._client.send_goal_async(request), now)
@@ -93,29 +99,33 @@ class Nav2Output(Output):
         if not errand.acceptance.done():
             if is_overdue:
                 errand.acceptance.add_done_callback(_cancel_if_accepted)
-                self._end(now, Feedback(Progress.HALTED, "Nav2 does not answer"))
-            return
-        handle = errand.acceptance.result()
-        if not handle.accepted:  # no fault of the goal's: the server is visible before it is active
-            self._end(now, Feedback(Progress.HALTED, "Nav2 rejects goals; check that it is active"))
+                self._refused(now, "Nav2 does not answer")
+        elif not errand.acceptance.result().accepted:
+            self._refused(now, "Nav2 rejects goals")
         elif errand.result is None:
-            errand.result = handle.get_result_async()
+            errand.result = errand.acceptance.result().get_result_async()
+            self._took_probe, self._refusal = bool(self._refusal), ""
             self._hear(Feedback(Progress.DRIVING))
+            if self._took_probe:
+                errand.cancel(now)
         elif errand.is_cancelled:
             if errand.result.done() or is_overdue:
                 self._errand = None
         elif errand.result.done():
+            self._errand = None
+            # If the explorer has moved on, it would take the result for its new goal's.
             if wanted is not None and wanted.distance_to(errand.goal) < NEAR_GOAL_M:
-                self._end(now, _verdict(errand.result.result()))
-            else:
-                self._errand = None  # the explorer has moved on, and would blame its new goal
+                self._ended_at = now
+                self._hear(_verdict(errand.result.result()))
         elif wanted is None:
-            errand.is_cancelled, errand.since = True, now
-            handle.cancel_goal_async()
+            errand.cancel(now)
 
-    def _end(self, now: float, feedback: Feedback) -> None:
-        self._errand, self._ended_at = None, now
-        self._hear(feedback)
+    def _refused(self, now: float, how: str) -> None:
+        if self._took_probe:
+            self._hear(Feedback(Progress.FAILED, how))
+        else:
+            self._refusal = f"{how}: check that its nodes are active"
+        self._errand, self._ended_at, self._took_probe = None, now, False
 
 
 def _cancel_if_accepted(acceptance: Any) -> None:

@@ -26,6 +26,7 @@ GOAL_TOPIC = "explorer/goal"
 HEARTBEAT_S = 0.25
 DRIVER_SILENCE_S = 2.0
 REPLACEMENT_S = 2.0  # an outside navigator plans anew for each goal, and may pause to do so
+REMINDER_S = 15.0  # a topic does not say when its reader has given up
 SAME_GOAL_M, SAME_GOAL_RAD = 0.1, 0.2
 NEAR_GOAL_M = 0.5
 
@@ -41,8 +42,11 @@ class Course(NamedTuple):
     map_from_odometry: Pose | None  # None while the robot's place is in doubt
 
 
-def is_same_goal(one: Pose, other: Pose) -> bool:
-    return one.distance_to(other) < SAME_GOAL_M and abs(wrap_angle(one.yaw - other.yaw)) < SAME_GOAL_RAD
+def is_worth_replacing(sent: Pose, wanted: Pose, age: float) -> bool:
+    has_moved = (
+        sent.distance_to(wanted) > SAME_GOAL_M or abs(wrap_angle(sent.yaw - wanted.yaw)) > SAME_GOAL_RAD
+    )
+    return has_moved and not 0 <= age < REPLACEMENT_S
 
 
 class Output:
@@ -80,13 +84,13 @@ class GoalOutput(Output):
         return f"no navigator subscribes to {name}: start one, or remap {GOAL_TOPIC} to its goal topic"
 
     def steer(self, now: float, course: Course) -> None:
-        goal, sent = course.goal, self._sent
+        goal, sent, age = course.goal, self._sent, now - self._sent_at
         if goal is None:
             # A topic cannot cancel. A goal where the robot stands is the nearest thing.
             if sent is not None and sent.distance_to(course.pose) > NEAR_GOAL_M:
                 self._show(now, course.pose, course.map_frame)
             self._sent = None
-        elif sent is None or not (is_same_goal(goal, sent) or 0 <= now - self._sent_at < REPLACEMENT_S):
+        elif sent is None or is_worth_replacing(sent, goal, age) or not 0 <= age < REMINDER_S:
             self._sent, self._sent_at = goal, now
             self._show(now, goal, course.map_frame)
 

@@ -42,7 +42,7 @@ class StatusPublisher:
         self._publisher = node.create_publisher(DiagnosticStatus, topic, LATCHED)
         self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._repeat, self._diagnose = Every(REPEAT_S), Every(2 * REPEAT_S)
-        self._last: tuple[bytes, str, str] | None = None
+        self._last: object = None
 
     def publish(self, level: bytes, state: str, reason: str, values: Mapping[str, str]) -> None:
         """At once if the level, state or reason is new, and otherwise as a heartbeat."""
