@@ -11,12 +11,14 @@ from explore_nav.maps.pose import Pose
 from explore_nav.maps.scan import Scan
 from explore_nav.parameters import FARTHEST_M, Parameters
 from explore_nav.planning.budget import Budget
+from explore_nav.planning.experience import Experience
 from explore_nav.planning.flight_record import Decision, FlightRecord
 from explore_nav.planning.knowledge import Knowledge
 from explore_nav.planning.learned import Learned
 from explore_nav.planning.senses import Senses
 from explore_nav.planning.situation import Situation
 from explore_nav.planning.state_graph import NO_STATE
+from explore_nav.planning.survey import Survey
 from explore_nav.planning.tasks import Exploration, Journey, Order, State, Task, place_name
 from explore_nav.planning.trip import END_REACH_M, ESCAPE_M, Router
 from explore_nav.planning.watchdog import Verdict, Watchdog
@@ -48,6 +50,7 @@ class Explorer:
     def __init__(self, parameters: Parameters) -> None:
         self.parameters = parameters
         self.knowledge = Knowledge(parameters)
+        self.experience = Experience()
         self.senses = Senses()
         self.exploration = Exploration(self.knowledge)
         self.situation: Situation | None = None  # at the last decision
@@ -64,6 +67,7 @@ class Explorer:
         self._stepped_at = 0.0
         self._hurry = False
         self._budget = Budget()
+        self._reliable_area: Grid | None = None
         self._resuming: Learned | None = None
         self.record = FlightRecord()
         self._most_floor = self._cost_home = 0.0
@@ -170,6 +174,20 @@ class Explorer:
         self._begin(Journey(self.knowledge, arrival, goal), Order(State.NAVIGATING, "driving to the goal"))
         return Answer(True, "driving to the goal")
 
+    def survey(self) -> Answer:
+        """Learn which places of the map so far can be counted on from home, then drive there."""
+        if self.situation is None:
+            return Answer(False, "there is no map to survey yet")
+        if not isinstance(self._task, Survey):
+            if self._order.state in ENDED:
+                self._budget.renew()
+            self._begin(Survey(self.knowledge, self.experience), Order(State.EXPLORING, "surveying"))
+        return Answer(True, "surveying")
+
+    def reliable_area(self) -> Grid | None:
+        """The survey's answer so far: 0 where reliable, 100 on other floor. A new object only on a change."""
+        return self._reliable_area
+
     def add_interest(self, position: np.ndarray) -> Answer:
         """Have exploring pass this place soon."""
         if not (np.abs(position) <= FARTHEST_M).all():
@@ -222,6 +240,7 @@ class Explorer:
         senses, knowledge, watchdog = self.senses, self.knowledge, self._watchdog
         self._review_trip(elapsed)
         knowledge.update(senses.now, senses.pose)
+        self.experience.observe(senses.now, knowledge, senses.pose.position)
         if knowledge.graph.terrain.floor_area > self._most_floor + 0.2:
             self._most_floor = knowledge.graph.terrain.floor_area
             watchdog.note_gain()
@@ -252,6 +271,8 @@ class Explorer:
             )
             return Order(State.WAITING, f"the map shows no room to move here; is {hint}?")
         order = task.next_order(situation, elapsed)
+        if isinstance(task, Survey):
+            self._reliable_area = task.area or self._reliable_area
         range_left, budget = self._budget.range_left(situation.now, self.parameters)
         # While no way home is known, the last known cost has to serve.
         if math.isfinite(situation.cost_home):

@@ -12,6 +12,8 @@ from explore_nav.sim.world import World
 PERSON_RADIUS_M, PERSON_SPEED, PERSONAL_SPACE_M = 0.2, 0.7, 0.45
 DOOR_PANEL_M = 0.03  # a closed door is a row of discs of this radius
 DOOR_SHUT_S = (8.0, 25.0)
+STICKING_SPELL_S, STICKING_OPEN_SHARE = 4.0, 0.25
+HELD_OPEN_M = 0.4  # a robot this near a door could not stop for it
 LOW_OBSTACLE_M = 0.12
 AREA_PER_HAZARD_M2 = 120.0
 MOST_OF_A_KIND = 6
@@ -28,6 +30,30 @@ class Door:
     def panel(self) -> np.ndarray:
         count = math.ceil(math.dist(*self.ends) / DOOR_PANEL_M) + 1
         return np.column_stack((np.linspace(self.ends[0], self.ends[1], count), np.full(count, DOOR_PANEL_M)))
+
+    def is_shut(self, now: float, robot: Pose, radius: float, rng: np.random.Generator) -> bool:
+        """Call at each tick."""
+        distance = math.dist(self.ends.mean(axis=0), robot[:2])
+        if math.isinf(self.shut_at) and radius + 0.8 < distance < radius + 1.3:
+            self.shut_at = now
+        return self.shut_at <= now < self.shut_at + self.shut_for
+
+
+@dataclass
+class StickingDoor(Door):
+    """An automatic door that usually sticks: each spell it is open by chance. It starts open."""
+
+    shut_for: float = STICKING_SPELL_S
+    open_share: float = STICKING_OPEN_SHARE
+    _next_spell: float = STICKING_SPELL_S
+    _is_stuck: bool = False
+
+    def is_shut(self, now: float, robot: Pose, radius: float, rng: np.random.Generator) -> bool:
+        if now >= self._next_spell and (
+            self._is_stuck or gap_to(self.panel(), robot.x, robot.y) > radius + HELD_OPEN_M
+        ):
+            self._next_spell, self._is_stuck = now + self.shut_for, rng.random() >= self.open_share
+        return self._is_stuck
 
 
 @dataclass
@@ -48,14 +74,7 @@ class Hazards:
             return
         self.people = [_walk(person, elapsed, world, robot, radius, rng) for person in self.people]
         discs = [np.array([(x, y, PERSON_RADIUS_M) for x, y, _ in self.people]).reshape(-1, 3)]
-        for door in self.doors:
-            if (
-                math.isinf(door.shut_at)
-                and radius + 0.8 < math.dist(door.ends.mean(axis=0), robot[:2]) < radius + 1.3
-            ):
-                door.shut_at = now
-            if door.shut_at <= now < door.shut_at + door.shut_for:
-                discs.append(door.panel())
+        discs += [door.panel() for door in self.doors if door.is_shut(now, robot, radius, rng)]
         self.visible = np.concatenate(discs)
 
 
