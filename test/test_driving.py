@@ -232,6 +232,13 @@ def stalls(grid, true_share, claimed_share, view=math.tau, reach=8.0):
     return stalled
 
 
+def test_a_slow_robot_that_comes_back_to_where_it_was_has_not_stalled():
+    watch = StallWatch()
+    for now, x in enumerate((0.0, 0.02, 0.0)):
+        assert not watch.stalled(now, Pose(x), OPEN_FLOOR)
+        watch.add_command(0.1)
+
+
 @pytest.mark.parametrize("view", [math.tau, 1.6])
 @pytest.mark.parametrize("reach", [2.5, 8.0])
 def test_a_stall_is_told_from_a_bare_corridor(view, reach):

@@ -15,24 +15,25 @@ LEAST_TELLING_BEAMS = 8
 class StallWatch:
     def __init__(self) -> None:
         self._since: tuple[float, Pose, Scan] | None = None
-        self._commanded = 0.0
+        self._commanded = self._travelled = 0.0
+        self._last_pose = Pose()
 
     def add_command(self, distance: float) -> None:
         self._commanded += distance
 
     def stalled(self, now: float, pose: Pose, scan: Scan) -> bool:
         """Call with each scan and the odometry pose at which it was taken."""
+        self._travelled += self._last_pose.distance_to(pose)
+        self._last_pose = pose
         if self._since is None or self._commanded == 0:
-            self._since = now, pose, scan
+            self._since, self._travelled = (now, pose, scan), 0.0
             return False
         then, old_pose, old_scan = self._since
         if self._commanded < CHECK_AFTER_M or now - then < CHECK_AFTER_S:
             return False
-        commanded, self._commanded, self._since = self._commanded, 0.0, (now, pose, scan)
-        moved = old_pose.inverse().compose(pose)
-        return old_pose.distance_to(pose) < LEAST_SHARE_MOVED * commanded or _view_stood_still(
-            old_scan, scan, moved
-        )
+        wheels_stood_still = self._travelled < LEAST_SHARE_MOVED * self._commanded
+        self._since, self._commanded, self._travelled = (now, pose, scan), 0.0, 0.0
+        return wheels_stood_still or _view_stood_still(old_scan, scan, old_pose.inverse().compose(pose))
 
 
 def _view_stood_still(before: Scan, after: Scan, moved: Pose) -> bool:

@@ -5,15 +5,19 @@ import math
 from explore_nav.maps.pose import Pose, wrap_angle
 
 STEP_M, STEP_RAD = 0.08, 0.5  # less than this is standing still
+USEFUL_TURN_RAD = 4.0  # turning round on the spot is headway, however slow; spinning on is not
+LONGEST_TICK_S = 6.0  # more is a leap of the clock; this much still outlasts any input_timeout
 
 
 class Senses:
     def __init__(self) -> None:
-        self.now = 0.0  # never runs backwards, as simulated time may
+        self.now = 0.0  # never runs backwards or leaps, as simulated time may
         self.odometry = Pose()
         self.map_from_odometry: Pose | None = None
         self.distance = 0.0
         self.moved_at = self.stirred_at = 0.0  # turning on the spot is stirring, but not moving
+        self.headway_at = 0.0
+        self._turned = 0.0  # since it last moved
         self._callers_time: float | None = None
         self._heard = {"pose": -math.inf, "scan": -math.inf}
         self._moved_from = self._stirred_from = Pose()
@@ -24,7 +28,7 @@ class Senses:
 
     def tick(self, callers_time: float) -> None:
         if self._callers_time is not None:
-            self.now += max(callers_time - self._callers_time, 0.0)
+            self.now += min(max(callers_time - self._callers_time, 0.0), LONGEST_TICK_S)
         self._callers_time = callers_time
 
     def hear_scan(self) -> None:
@@ -41,9 +45,13 @@ class Senses:
         self.distance += length
         if odometry.distance_to(self._moved_from) > STEP_M:
             self._moved_from = self._stirred_from = odometry
-            self.moved_at = self.stirred_at = self.now
+            self.moved_at = self.stirred_at = self.headway_at = self.now
+            self._turned = 0.0
         elif abs(wrap_angle(odometry.yaw - self._stirred_from.yaw)) > STEP_RAD:
             self._stirred_from, self.stirred_at = odometry, self.now
+            self._turned += STEP_RAD
+            if self._turned <= USEFUL_TURN_RAD:
+                self.headway_at = self.now
         return elapsed, moved
 
     def missing(self, timeout: float) -> list[str]:

@@ -28,7 +28,7 @@ class Watchdog:
     def __init__(self, senses: Senses) -> None:
         self._senses = senses
         self.feedback = Feedback()
-        self.futile_s = 0.0  # spent trying to drive since the robot last moved
+        self.futile_s = 0.0  # spent trying to drive since the robot last made headway
         self._unanswered: Progress | None = None
         self._blocked_since = math.inf
         self._trying_since = 0.0
@@ -53,7 +53,7 @@ class Watchdog:
         self._trying_since, self._unanswered = self._senses.now, None
 
     def note_effort(self, elapsed: float) -> None:
-        self.futile_s = min(self.futile_s + elapsed, self._senses.now - self._senses.moved_at)
+        self.futile_s = min(self.futile_s + elapsed, self._senses.now - self._senses.headway_at)
 
     def judge(self, trip: Trip, path: Path, knowledge: Knowledge, outside: bool) -> Verdict:
         """Also bars the spot where the robot was stopped. `outside`: another navigator drives."""
@@ -82,7 +82,7 @@ class Watchdog:
         start, longest = self._leash[0], max(self._leash[1], float(lengths[-1]))
         self._leash = start, longest
         wandering = senses.distance - start > 3 * longest + WANDERING_M
-        motionless_s = now - max(senses.moved_at, self._trying_since)
+        motionless_s = now - max(senses.headway_at, self._trying_since)
         if (
             wandering
             or heard is Progress.FAILED
