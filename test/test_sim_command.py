@@ -54,6 +54,11 @@ def test_an_outside_referee_agrees_with_the_report(shared, world, run):
         assert report[key] == pytest.approx(score[key], abs=0.011)
 
 
+def test_the_default_robot_completes_from_a_start_of_its_own_choosing(world, capsys):
+    assert main(["sim", str(world)]) == 0
+    assert "0 collisions" in capsys.readouterr().out
+
+
 def test_an_incomplete_run_exits_with_one(world, capsys):
     assert main(["sim", str(world), "--start", "1", "1", "--distance-budget", "2", *ROBOT_FLAGS]) == 1
     assert capsys.readouterr().out.startswith("incomplete: ")
