@@ -9,7 +9,8 @@ import yaml
 from explore_nav.errors import InputError
 from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from explore_nav.maps.pose import Pose
-from explore_nav.sim.gazebo_world import wall_boxes, world_sdf
+from explore_nav.sim.gazebo_world import ROBOT_RADIUS_M, wall_boxes, world_sdf, write_world
+from explore_nav.sim.world import World
 
 CONFIG = Path(__file__).resolve().parents[1] / "config"
 ROBOT = (CONFIG / "gazebo/robot.sdf").read_text()
@@ -172,3 +173,23 @@ def test_the_robot_the_bridge_and_slam_agree_on_names():
     }
     assert slam["odom_frame"] == robot.findtext(".//frame_id")
     assert slam["base_frame"] == robot.findtext(".//child_frame_id")
+
+
+def test_the_preset_and_the_start_check_fit_the_model():
+    body = ElementTree.fromstring(ROBOT).findtext(".//collision[@name='body']//radius")
+    preset = yaml.safe_load((CONFIG / "robots/gazebo.yaml").read_text())["/**"]["ros__parameters"]
+    assert float(body) == preset["robot_radius"] == ROBOT_RADIUS_M
+
+
+def test_a_graded_map_has_the_walls_that_the_simulator_gives_it(tmp_path):
+    graded = Grid(np.where(ROOM.cells == FREE, 10, 60).astype(np.int8), ROOM.resolution)
+    written = []
+    for grid in (ROOM, graded):
+        write_world(tmp_path, World(grid), START, ROBOT, 1.0)
+        written.append({file: file.read_text() for file in tmp_path.iterdir()})
+    assert written[0] == written[1]
+
+
+def test_a_start_where_the_robot_would_overlap_a_wall_is_refused(tmp_path):
+    with pytest.raises(InputError, match="too near a wall"):
+        write_world(tmp_path, World(ROOM), Pose(0.4, 1.0), ROBOT, 1.0)

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -11,9 +12,11 @@ import numpy as np
 from scipy import ndimage
 
 from explore_nav.errors import InputError
-from explore_nav.maps.grid import FREE, Grid
+from explore_nav.maps.grid import FREE, OCCUPIED, Grid
 from explore_nav.maps.pose import Pose
+from explore_nav.sim.world import World
 
+ROBOT_RADIUS_M = 0.175  # as in config/gazebo/robot.sdf
 WALL_HEIGHT_M = 0.8
 # Gazebo publishes its clock at every step, and each message wakes every node that is on simulated time.
 PHYSICS_STEP_S = 0.01
@@ -37,6 +40,25 @@ class Box(NamedTuple):
     column: int
     rows: int
     columns: int
+
+
+def write_world(folder: Path, world: World, start: Pose, robot_sdf: str, real_time_factor: float) -> Path:
+    """Write the world that the built-in simulator would use. Gazebo needs `folder` for as long as it runs.
+
+    Raises InputError for a start, robot or factor that cannot be used.
+    """
+    grid = replace(world.grid, cells=np.where(world.solid, np.int8(OCCUPIED), np.int8(FREE)))
+    _check_start(grid, start)
+    if world.clearance(start.position, ROBOT_RADIUS_M) < ROBOT_RADIUS_M:
+        raise InputError(f"the start ({start.x:g}, {start.y:g}) is too near a wall for the robot to fit")
+    file = folder / "world.sdf"
+    file.write_text(world_sdf(grid, start, robot_sdf, real_time_factor=real_time_factor, mesh_folder=folder))
+    return file
+
+
+def server_command(world_file: Path, *, has_display: bool) -> list[str]:
+    """Runs the simulation, with no window. Without a display the lidar is rendered through EGL."""
+    return ["gz", "sim", "-s", "-r", *([] if has_display else ["--headless-rendering"]), str(world_file)]
 
 
 def world_sdf(
