@@ -19,10 +19,11 @@
     transform_timeout: 0.2
     tf_buffer_duration: 30.0
 
-    # A cell stays unknown until three rays have crossed it, and only travel adds scans. Taking one twice
-    # as often as usual lets a short look into a room settle it.
+    # A cell stays unknown until three rays have crossed it, and only motion adds scans. Taking one twice
+    # as often as usual lets a short look into a room settle it. Turning keeps its usual step: scans from
+    # one spot would fill the chains that loop closure trusts.
     minimum_travel_distance: 0.25
-    minimum_travel_heading: 0.25
+    minimum_travel_heading: 0.5
     minimum_time_interval: 0.3
 
     # Chains are counted in scans, so they are doubled to span the usual distance.
@@ -49,8 +50,10 @@
     loop_search_maximum_distance: 3.0
     loop_match_maximum_variance_coarse: 3.0
     loop_match_minimum_response_coarse: 0.35
-    loop_match_minimum_response_fine: 0.45
-    loop_search_space_dimension: 8.0
+    # Rooms look alike: with the usual 0.45 and 8 m, a corridor was matched to a room 2.5 m away.
+    # The price is that a loop with more than 1.5 m of drift stays open.
+    loop_match_minimum_response_fine: 0.65
+    loop_search_space_dimension: 3.0
     loop_search_space_resolution: 0.05
     loop_search_space_smear_deviation: 0.03
 
