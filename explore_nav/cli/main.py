@@ -10,6 +10,8 @@ from explore_nav.errors import InputError
 COMMANDS = {
     "sim": "run one mission in the built-in simulator",
     "bench": "compare strategies side by side over a folder of worlds",
+    "route": "find the way between two places of a saved run",
+    "replay": "repeat the recorded decisions of a saved run",
     "map-info": "show the size and cell counts of a map file",
     "gridworld": "run Ring's grid-world experiment",
     "compress": "compare compressed all-goals labels with the dense matrix",

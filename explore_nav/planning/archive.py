@@ -63,7 +63,5 @@ class Archive:
 def snapshot(explorer: Explorer) -> Save | None:
     if not explorer.has_learned:
         return None
-    knowledge = explorer.knowledge
-    return Save(
-        knowledge.learned(), explorer.parameters, list(explorer.record.decisions), knowledge.graph.to_arrays()
-    )
+    states = explorer.knowledge.graph.to_arrays()
+    return Save(explorer.learned(), explorer.parameters, list(explorer.record.decisions), states)

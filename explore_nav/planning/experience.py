@@ -1,11 +1,11 @@
 """What no map holds: the way the robot drove, where something stood in it, and how tries to pass ended."""
 
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 
 from explore_nav.maps.masks import cells_of
+from explore_nav.maps.pose import Pose
 from explore_nav.planning.belief import NEAR_M, ONCE_OPEN
 from explore_nav.planning.knowledge import Knowledge
 
@@ -13,20 +13,11 @@ TRY_S = 3.0  # a way that stays shut for this long has failed one try; a passer-
 TRACK_SPACING_M, MOST_TRACK_POINTS = 0.25, 40_000
 
 
-class Try(NamedTuple):
-    x: float  # of the door
-    y: float
-    heading: float
-    passed: float  # 1 or 0
-
-
 class Experience:
     """Positions are in the map frame."""
 
-    COLUMNS = {"track": 2, "obstructions": 3, "tries": len(Try._fields)}  # noqa: RUF012
-
     def __init__(self) -> None:
-        self.tries: list[Try] = []
+        self.tries = np.empty((0, 4))  # of a survey: the door's x and y, the heading, and 1 if it was passed
         self._track: deque[tuple[float, float]] = deque(maxlen=MOST_TRACK_POINTS)
         self._spells: dict[tuple[float, float], float] = {}
         self._standing_since: dict[tuple[int, int], float] = {}
@@ -60,11 +51,10 @@ class Experience:
                 x, y = canvas.centre_of(np.array(cell)).round(2).tolist()
                 self._spells[x, y] = self._spells.get((x, y), 0) + 1
 
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        tries = np.reshape(self.tries, (-1, len(Try._fields)))
-        return {"track": self.track, "obstructions": self.obstructions, "tries": tries}
+    def note_try(self, door: Pose, passed: bool) -> None:
+        self.tries = np.vstack((self.tries, (*door, passed)))
 
     def restore(self, track: np.ndarray, obstructions: np.ndarray, tries: np.ndarray) -> None:
         self._track = deque(map(tuple, track.tolist()), MOST_TRACK_POINTS)
         self._spells = {(x, y): spells for x, y, spells in obstructions.tolist()}
-        self.tries = [Try(*row) for row in tries.tolist()]
+        self.tries = tries

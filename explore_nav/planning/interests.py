@@ -1,5 +1,6 @@
 """Ring's section 4.2: places of interest add intrinsic benefit to the benefit of exploring."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,12 +17,17 @@ SEEKING_SHARE, SEEKING_M = 4.0, 20.0  # after this much driving, a place that st
 @dataclass
 class Interest:
     position: np.ndarray
-    seek_until: float | None = None  # on the odometer
+    seek_until: float = math.nan  # on the odometer, once it is first sought
 
 
 class Interests:
     def __init__(self, positions: np.ndarray) -> None:
-        self.pending = [Interest(position) for position in positions]
+        """A third column, as `to_array` gives, holds for an odometer at 0."""
+        self.pending = [Interest(row[:2], *row[2:]) for row in positions]
+
+    def to_array(self, odometer: float) -> np.ndarray:
+        """(n, 3): x, y, and the metres for which it is still sought."""
+        return np.reshape([(*place.position, place.seek_until - odometer) for place in self.pending], (-1, 3))
 
     def add(self, position: np.ndarray) -> None:
         self.pending.append(Interest(position))
@@ -40,7 +46,7 @@ class Interests:
         cells, benefit = list(targets.cells), list(targets.benefit)
         intrinsic = [0.0] * len(cells)
         for place in self.pending:
-            if place.seek_until is None:
+            if math.isnan(place.seek_until):
                 straight = float(np.hypot(*(place.position - situation.pose.position)))
                 place.seek_until = situation.odometer + SEEKING_SHARE * straight + SEEKING_M
             state, cell = situation.graph.nearest_place(place.position, STANDING_M)

@@ -19,6 +19,13 @@ class Learned(NamedTuple):
     slow_places: np.ndarray  # (n, 3): x, y and the extra time to cross, in tenths
     barred: np.ndarray  # (n, 2): obstacles that it has bumped into
     interests: np.ndarray  # (n, 2): places of interest not yet visited
+    track: np.ndarray = np.empty((0, 2))  # these three are Experience's
+    obstructions: np.ndarray = np.empty((0, 3))
+    tries: np.ndarray = np.empty((0, 4))
+    reliable_area: Grid | None = None
+    keep_out_mask: Grid | None = None
+    surveying: bool = False
+    spent: tuple[float, float] = (0.0, 0.0)  # the seconds and metres of a mission that has not ended
 
     def misfit(self, walls: np.ndarray) -> str:
         """Why walls (n, 2) seen now cannot be those of the saved map; empty if they can."""

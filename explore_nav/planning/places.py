@@ -204,7 +204,7 @@ def _with_doors_open(
 def _evidence(passage: Passage, experience: Experience) -> np.ndarray:
     """How often it was passed, and how often that failed: in surveys, and before them."""
     frame = passage.pose_at(passage.door)
-    tries = np.reshape(experience.tries, (-1, 4))
+    tries = experience.tries
     same = (np.hypot(*(tries[:, :2] - passage.door).T) < SAME_PASSAGE_M) & (
         np.cos(tries[:, 2] - frame.yaw) > 0
     )

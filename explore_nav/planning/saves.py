@@ -8,7 +8,6 @@ import shutil
 import time
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,24 +15,23 @@ import numpy as np
 
 from explore_nav.errors import InputError
 from explore_nav.maps.files import load_map, save_map
-from explore_nav.maps.pose import Pose
-from explore_nav.parameters import DECLARATIONS, Parameters
+from explore_nav.parameters import Parameters
 from explore_nav.planning.flight_record import Decision
 from explore_nav.planning.learned import Learned
+from explore_nav.planning.records import Records, plain_parameters, with_stored
 
 FORMAT = 1
-INDEX = "run.json"
-FILES = ("map.yaml", "map.pgm", "learned.npz", "decisions.npz")
+INDEX, ARRAYS = "run.json", "arrays.npz"
+FILES = ("map.yaml", "map.pgm", ARRAYS)
 SAVE_PATTERN = "save-[0-9][0-9][0-9][0-9][0-9][0-9]"
 MAX_UNPACKED_BYTES = 1_000_000_000
-_POINT_LISTS = {"trail": 2, "slow_places": 3, "barred": 2, "interests": 2}
 
 
 class Save(NamedTuple):
     learned: Learned
     parameters: Parameters
     decisions: list[Decision]
-    extras: Mapping[str, np.ndarray]  # the states and costs, and whatever else a mission adds
+    states: Mapping[str, np.ndarray]  # for other tools: we cut ours from the map and what was learned
 
 
 def new_run_folder(root: Path) -> Path:
@@ -62,6 +60,8 @@ def write_save(run: Path, save: Save) -> Path:
 
 def find_save(path: Path) -> Path:
     """The newest save at a path that is a save, a run's folder, or a folder of runs."""
+    if path.name in (INDEX, *FILES) and path.parent.match(SAVE_PATTERN):
+        return path.parent
     if (path / INDEX).exists() or path.match(SAVE_PATTERN):
         return path
     found = [*path.glob(SAVE_PATTERN), *path.glob(f"*/{SAVE_PATTERN}")]
@@ -84,44 +84,38 @@ def read_save(path: Path) -> Save:
         return _read_files(folder, index)
     except InputError as error:
         raise InputError(f"cannot read the save {folder}: {error}") from error
-    except (OSError, ValueError, LookupError, TypeError, zipfile.BadZipFile) as error:
-        raise InputError(f"cannot read the save {folder}: it is damaged: {error!r}") from error
+    except OSError as error:
+        raise InputError(f"cannot read the save {folder}: {error}") from error
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot read the save {folder}: it is damaged: {INDEX} makes no sense") from error
 
 
 def _write_files(folder: Path, save: Save) -> None:
-    save_map(save.learned.map, folder / "map.yaml")
-    arrays: dict[str, Any] = {name: getattr(save.learned, name) for name in _POINT_LISTS} | dict(save.extras)
-    np.savez_compressed(folder / "learned.npz", **arrays)
-    arrays = {
-        f"{number}.{name}": array
-        for number, decision in enumerate(save.decisions)
-        for name, array in decision.to_arrays().items()
+    learned = save.learned._asdict()
+    save_map(learned.pop("map"), folder / "map.yaml")
+    records = Records(save.parameters, {})
+    index = {
+        "format": FORMAT,
+        "parameters": plain_parameters(save.parameters),
+        "learned": records.pack(learned),
+        "states": records.pack(save.states),
+        "decisions": [records.pack(one._asdict(), f"{number}.") for number, one in enumerate(save.decisions)],
     }
-    np.savez_compressed(folder / "decisions.npz", **arrays)
-    # Paths say nothing about the run, and should not travel with a bug report.
-    parameters = {
-        name: value
-        for name, value in asdict(save.parameters).items()
-        if name not in ("save_folder", "resume_from", "world")
-    }
-    index = json.loads(json.dumps({"format": FORMAT, "home": save.learned.home, "parameters": parameters}))
-    (folder / INDEX).write_text(json.dumps(index | {"checksum": _checksum(folder, index)}, indent=2) + "\n")
+    np.savez_compressed(folder / ARRAYS, **records.arrays)
+    index = json.loads(json.dumps(index))
+    index["checksum"] = _checksum(folder, index)
+    lines = (f"{json.dumps(name)}: {json.dumps(part)}" for name, part in index.items())
+    (folder / INDEX).write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def _read_files(folder: Path, index: dict[str, Any]) -> Save:
-    extras, recorded = _read_arrays(folder / "learned.npz"), _read_arrays(folder / "decisions.npz")
-    lists = {name: extras.pop(name).reshape(-1, columns) for name, columns in _POINT_LISTS.items()}
-    decisions: dict[int, dict[str, np.ndarray]] = {}
-    for key, array in recorded.items():
-        number, name = key.split(".")
-        decisions.setdefault(int(number), {})[name] = array
+    parameters = with_stored(Parameters(), index["parameters"])
+    records = Records(parameters, _read_arrays(folder / ARRAYS))
     return Save(
-        Learned(load_map(folder / "map.yaml"), Pose(*index["home"]), **lists),
-        Parameters().updated(
-            {name: value for name, value in index["parameters"].items() if name in DECLARATIONS}
-        ),
-        [Decision.from_arrays(decisions[number]) for number in sorted(decisions)],
-        extras,
+        Learned(load_map(folder / "map.yaml"), **records.unpack(index["learned"])),
+        parameters,
+        [Decision(**records.unpack(entries)) for entries in index["decisions"]],
+        records.unpack(index["states"]),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from explore_nav.maps.grid import FREE, Grid
-from explore_nav.planning.experience import TRY_S, Experience, Try
+from explore_nav.planning.experience import TRY_S, Experience
 from explore_nav.planning.knowledge import Knowledge
 from explore_nav.planning.places import SAME_PASSAGE_M, Passage, Places
 from explore_nav.planning.situation import Situation
@@ -115,7 +115,7 @@ class Survey(Task):
                 break
             if isinstance(self._errand, Attempt):
                 passage = self._errand.passage
-                self._experience.tries.append(Try(*passage.pose_at(passage.door), order is PASSED))
+                self._experience.note_try(passage.pose_at(passage.door), order is PASSED)
             self._place, self._errand, elapsed = self._place if order is FAILED else self._aim, None, 0.0
         if order.state is State.INCOMPLETE:
             return order._replace(reason=f"the survey stopped, as {order.reason}; call survey to go on")

@@ -1,0 +1,65 @@
+"""Named values as plain JSON, with their arrays set aside for an .npz file. Nothing is pickled."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from explore_nav.maps.grid import Grid
+from explore_nav.maps.pose import Pose
+from explore_nav.parameters import DECLARATIONS, Parameters
+
+# Paths say nothing about the run, and should not travel with a bug report.
+_PRIVATE = ("save_folder", "resume_from", "world")
+
+
+class Records:
+    """A Parameters value is stored as its differences from `parameters`."""
+
+    def __init__(self, parameters: Parameters, arrays: Mapping[str, np.ndarray]) -> None:
+        self._parameters = parameters
+        self.arrays: dict[str, Any] = dict(arrays)
+
+    def pack(self, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+        return {name: self._pack(prefix + name, value) for name, value in values.items()}
+
+    def unpack(self, entries: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: self._unpack(entry) for name, entry in entries.items()}
+
+    def _pack(self, key: str, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            self.arrays[key] = value
+            return {"array": key}
+        if isinstance(value, Grid):
+            self.arrays[key] = value.cells
+            return {"grid": key, "resolution": value.resolution, "origin": value.origin}
+        if isinstance(value, Pose):
+            return {"pose": value}
+        if isinstance(value, Parameters):
+            usual = plain_parameters(self._parameters)
+            return {
+                "changed": {name: now for name, now in plain_parameters(value).items() if now != usual[name]}
+            }
+        return value
+
+    def _unpack(self, entry: Any) -> Any:
+        match entry:
+            case {"array": key}:
+                return self.arrays[key]
+            case {"grid": key, "resolution": resolution, "origin": origin}:
+                return Grid(self.arrays[key], resolution, Pose(*origin))
+            case {"pose": pose}:
+                return Pose(*pose)
+            case {"changed": changed}:
+                return with_stored(self._parameters, changed)
+        return entry
+
+
+def plain_parameters(parameters: Parameters) -> dict[str, Any]:
+    return {name: value for name, value in asdict(parameters).items() if name not in _PRIVATE}
+
+
+def with_stored(parameters: Parameters, stored: Mapping[str, Any]) -> Parameters:
+    """Names that this release no longer has are passed over."""
+    return parameters.updated({name: value for name, value in stored.items() if name in DECLARATIONS})
