@@ -30,7 +30,7 @@ class DriverNode(TickingNode):
         self._status, self._journal = StatusPublisher(self, "driver/status"), Journal(self)
         self._started = f"{time.time():.3f}"
         self._has_explorer = self._has_path = self._is_held = False
-        self._ticked_at = self._busy_at = -math.inf
+        self._read_at = self._busy_at = -math.inf
         self.create_subscription(nav.Path, "explorer/path", self._hear_path, 1)
 
     def change_parameters(self, parameters: Parameters) -> None:
@@ -38,7 +38,7 @@ class DriverNode(TickingNode):
 
     def tick(self, now: float) -> None:
         # What is read now may have come just after the last tick, and its age counts from then.
-        since, self._ticked_at = min(self._ticked_at, now), now
+        since, self._read_at = min(self._read_at, now), now
         odometry, sweep = self._sensors.read(now)
         if odometry is not None:
             self._driver.set_pose(since, odometry)

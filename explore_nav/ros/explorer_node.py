@@ -1,23 +1,26 @@
 """The mission as a node: map, scan and odometry in; a path or a goal, and the reason for it, out."""
 
 import sys
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 
-from geometry_msgs.msg import PoseStamped
-from std_srvs.srv import Trigger
+from nav_msgs.msg import OccupancyGrid
+from sensor_msgs.msg import BatteryState
 
 from explore_nav.errors import InputError
+from explore_nav.maps.grid import Grid
 from explore_nav.maps.path import NO_PATH
 from explore_nav.parameters import EXPLORER, Parameters
-from explore_nav.planning.explorer import ENDED, Answer, Explorer
+from explore_nav.planning.archive import Archive
+from explore_nav.planning.explorer import ENDED, Explorer
 from explore_nav.planning.tasks import State
+from explore_nav.ros.commands import Commands
+from explore_nav.ros.inbox import LATCHED, Inbox, MatchingInbox, any_publisher
 from explore_nav.ros.locator import Locator
 from explore_nav.ros.markers import Markers
-from explore_nav.ros.messages import pose_of
+from explore_nav.ros.messages import grid_message, grid_of, header
 from explore_nav.ros.nav2_output import Nav2Output
 from explore_nav.ros.node import TickingNode, run
-from explore_nav.ros.outputs import GOAL_TOPIC, Course, DriverOutput, GoalOutput
+from explore_nav.ros.outputs import Course, DriverOutput, GoalOutput
 from explore_nav.ros.sensors import Sensors
 from explore_nav.ros.status import ERROR, OK, WARN, Journal, StatusPublisher
 
@@ -30,65 +33,85 @@ class ExplorerNode(TickingNode):
         super().__init__(EXPLORER)
         parameters = self.parameters
         self._explorer = explorer = Explorer(parameters)
+        self._archive = Archive(explorer)
         self._sensors = Sensors(self)
         self._locator = Locator(self, self._sensors)
+        self._batteries = Inbox(self, BatteryState, "battery_state", any_publisher(1))
+        self._masks = MatchingInbox(self, OccupancyGrid, "keepout_filter_mask")
+        self._new_masks: list[OccupancyGrid] = []
         self._output = OUTPUTS[parameters.output](self, explorer.set_feedback)
         self._markers = Markers(self, explorer)
+        self._reliable_areas = self.create_publisher(OccupancyGrid, "explorer/reliable_area", LATCHED)
+        self._reliable_area: Grid | None = None
         self._status, self._journal = StatusPublisher(self, "explorer/status"), Journal(self)
+        self._commands = Commands(self, explorer, self._archive, self._locator, self._steer_and_report)
         self._awaited = "the first inputs"
-        self._last_answer = ""
-
-        for name, command in {
-            "start": explorer.start,
-            "pause": explorer.pause,
-            "reset": explorer.reset,
-        }.items():
-            self.create_service(Trigger, f"explorer/{name}", partial(self._serve, name, command))
-        if self.resolve_topic_name("goal_pose") != self.resolve_topic_name(GOAL_TOPIC):
-            self.create_subscription(PoseStamped, "goal_pose", self._go_to, 1)
         self.get_logger().info(
             f"robot_radius {parameters.robot_radius} m, max_speed {parameters.max_speed} m/s, "
             f"strategy {parameters.strategy}, output {parameters.output}"
         )
 
     def change_parameters(self, parameters: Parameters) -> None:
-        self._explorer.parameters = parameters
+        self._explorer.set_parameters(parameters)
         self._output.change_parameters(self.parameters, parameters)
         self.parameters = parameters
 
     def tick(self, now: float) -> None:
-        with self.surviving_bad_input():
-            grid = self._locator.take_map()
-            if grid is not None:
-                self._explorer.set_map(grid)
-        with self.surviving_bad_input():
-            self._sense(now)
-        with self.surviving_bad_input():
-            self._explorer.step(now)
+        for stage in (self._read_map, self._sense, self._read_limits, self._explorer.step):
+            with self.surviving_bad_input():
+                stage(now)
         self._steer_and_report()
         self._markers.update(self._locator.frame)
+        area = self._explorer.reliable_area()
+        if area is not None and area is not self._reliable_area:
+            self._reliable_area = area
+            self._reliable_areas.publish(grid_message(area, header(now, self._locator.frame)))
+        with self.surviving_bad_input():
+            if (answer := self._archive.poll()) is not None:
+                self._commands.note("save", answer)
 
     def close(self) -> None:
-        self._output.steer(self.now(), self._course()._replace(goal=None, path=NO_PATH))
+        self._awaited = "the explorer has shut down"
+        self._steer_and_report()
         self._output.close()
+        if self.parameters.save_folder and self._explorer.has_learned:
+            with self.surviving_bad_input():
+                self._commands.note("save", self._archive.save())
+
+    def _read_map(self, _: float) -> None:
+        if (grid := self._locator.take_map()) is not None:
+            self._explorer.set_map(grid)
 
     def _sense(self, now: float) -> None:
         odometry, sweep = self._sensors.read(now)
         lost = self._locator.locate(now)
-        if odometry is not None and self._locator.map_from_odometry is not None and not lost:
-            self._explorer.set_pose(now, odometry, self._locator.map_from_odometry)
         awaited = "; ".join(self._sensors.troubles(now) + lost)
         undriven = self._output.listen()
         if undriven not in awaited:  # the driver lacks what we lack, in the same words
             awaited = "; ".join(filter(None, (awaited, undriven)))
         self._awaited = self.clock_trouble() or awaited
+        if odometry is not None and self._locator.map_from_odometry is not None and not lost:
+            self._explorer.set_pose(now, odometry, self._locator.map_from_odometry)
         # Without scans the mission waits, and so blames no goal for a robot that could not have moved.
         if sweep is not None and not self._awaited:
             self._explorer.set_scan(now, *sweep)
 
-    def _course(self) -> Course:
+    def _read_limits(self, _: float) -> None:
+        for battery in self._batteries.take():
+            self._explorer.set_battery(battery.percentage)
+        self._new_masks = self._masks.take() or self._new_masks
+        if self._new_masks and not self._awaited:  # until then its frame may not be placed
+            message = self._new_masks.pop()
+            try:
+                mask = grid_of(message)
+                origin = self._locator.to_map(mask.origin, message.header.frame_id)
+            except InputError as error:
+                raise InputError(f"keepout_filter_mask: {error}") from error
+            self._explorer.set_keep_out_mask(replace(mask, origin=origin))
+
+    def _steer_and_report(self) -> None:
         explorer, locator, may_go = self._explorer, self._locator, not self._awaited
-        return Course(
+        course = Course(
             explorer.goal if may_go else None,
             explorer.path if may_go else NO_PATH,
             explorer.senses.pose,
@@ -96,10 +119,9 @@ class ExplorerNode(TickingNode):
             self._sensors.odometry_frame,
             locator.map_from_odometry if may_go else None,
         )
+        self._output.steer(self.now(), course)
 
-    def _steer_and_report(self) -> None:
-        self._output.steer(self.now(), self._course())
-        status = self._explorer.status
+        status = explorer.status
         state, reason = status.state, status.reason
         if self._awaited and state not in (*ENDED, State.PAUSED):
             state, reason = State.WAITING, self._awaited
@@ -108,38 +130,11 @@ class ExplorerNode(TickingNode):
         }
         values |= {
             "waiting_for": self._awaited,
-            "last_answer": self._last_answer,
+            "last_answer": self._commands.last_answer,
             "last_error": self.last_error,
         }
         self._status.publish(LEVELS.get(state, OK), state.value, reason, values)
         self._journal.note(f"{state.value}: {reason}", state in LEVELS, once_it_lasts=state is State.WAITING)
-
-    def _serve(
-        self, name: str, command: Callable[[], Answer], _: Trigger.Request, response: Trigger.Response
-    ) -> Trigger.Response:
-        response.success, response.message = self._obey(name, command)
-        return response
-
-    def _go_to(self, goal: PoseStamped) -> None:
-        to_map = partial(self._locator.to_map, pose_of(goal.pose), goal.header.frame_id)
-        self._obey("goal_pose", lambda: self._explorer.go_to(to_map()))
-
-    def _obey(self, name: str, command: Callable[[], Answer]) -> Answer:
-        try:
-            answer = command()
-        except InputError as error:
-            answer = Answer(False, str(error))
-        self._note_answer(name, answer)
-        self._steer_and_report()
-        return answer
-
-    def _note_answer(self, name: str, answer: Answer) -> None:
-        if answer.accepted:
-            self._last_answer = f"{name}: {answer.message}"
-            self.get_logger().info(self._last_answer)
-        else:
-            self._last_answer = f"{name} refused: {answer.message}"
-            self.get_logger().warning(self._last_answer)
 
 
 def main() -> int:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import rclpy
+from rclpy.clock import Clock
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -37,9 +38,10 @@ class Every:
 
 
 class TickingNode(Node):
-    """`tick` runs every `period` seconds of `now()`, and goes on running while that clock stands still."""
+    """`tick` runs every `period` seconds, and goes on running while simulated time stands still."""
 
     period = 0.1
+    ticking_clock: Clock | None = None  # by default the node's own
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -47,6 +49,7 @@ class TickingNode(Node):
         self.last_error = ""
         self._reported: set[str] = set()
         self._clock_reading = (0.0, -math.inf)  # the node's time, and the wall time when it last changed
+        self._ticked_at, self._nap = -math.inf, 0.0
 
     def now(self) -> float:
         return float(self.get_clock().now().nanoseconds) * 1e-9
@@ -78,22 +81,30 @@ class TickingNode(Node):
                 self.get_logger().error(self.last_error)
 
     def spin(self, executor: SingleThreadedExecutor, should_stop: Callable[[], bool]) -> None:
-        due, ticked_at, nap = -math.inf, -math.inf, 0.0
+        timer = self.create_timer(self.period, self._tick, clock=self.ticking_clock)
+        longest_gap = max(LONGEST_TICK_GAP_S, 2 * self.period)
+        is_simulated = self.get_parameter("use_sim_time").value
         while not should_stop():
-            now, wall = self.now(), time.monotonic()
-            if now != self._clock_reading[0]:
-                self._clock_reading = now, wall
-            early_by = due - now - 1e-4
-            if not 0 < early_by <= self.period or wall - ticked_at >= max(
-                LONGEST_TICK_GAP_S, 2 * self.period
-            ):
-                due = due + self.period if -self.period < early_by <= 0 else now + self.period
-                nap, ticked_at = min((wall - ticked_at) / 5, LONGEST_NAP_S), wall
-                self.tick(now)
-            else:
-                # /clock may come a thousand times a second, and waking for each would cost a core.
-                time.sleep(min(nap, early_by))
-            executor.spin_once(timeout_sec=min(max(due - self.now(), 0.0), self.period))
+            # Given a timeout that varies, rclpy starts over at each call, and /clock would starve the rest.
+            executor.spin_once(timeout_sec=LONGEST_TICK_GAP_S)
+            if time.monotonic() - self._ticked_at >= longest_gap and not timer.is_ready():
+                self._tick()
+            elif self._clock_has_advanced() and is_simulated and not timer.is_ready():
+                time.sleep(self._nap)  # /clock may come a thousand times a second
+        self.destroy_timer(timer)
+
+    def _tick(self) -> None:
+        before, self._ticked_at = self._ticked_at, time.monotonic()
+        self._nap = min((self._ticked_at - before) / 5, LONGEST_NAP_S)
+        self._clock_has_advanced()
+        self.tick(self.now())
+
+    def _clock_has_advanced(self) -> bool:
+        now = self.now()
+        if now == self._clock_reading[0]:
+            return False
+        self._clock_reading = now, time.monotonic()
+        return True
 
 
 def run(make_node: Callable[[], TickingNode]) -> int:

@@ -1,7 +1,6 @@
 """The built-in simulator as a robot. Its odometry is in the map frame and its lidar at the base."""
 
 import sys
-import time
 from array import array
 from contextlib import suppress
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import TransformStamped, Twist
 from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy import clock
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
@@ -34,6 +34,7 @@ class SimulatorNode(TickingNode):
         parameters = self.parameters
         self._robot = SimulatedRobot(*open_world(parameters), parameters)
         self.period = STEP_S / parameters.time_scale if parameters.publish_clock else STEP_S
+        self.ticking_clock = clock.Clock(clock_type=clock.ClockType.STEADY_TIME)
         self._commands = Inbox(self, Twist, "cmd_vel", QoSProfile(depth=1))
         self._odometry = self.create_publisher(Odometry, "odom", 10)
         self._scans = self.create_publisher(LaserScan, "scan", 5)
@@ -45,12 +46,7 @@ class SimulatorNode(TickingNode):
 
             self._tf = self.create_publisher(TFMessage, "/tf", 10)
 
-    def now(self) -> float:
-        return time.monotonic() if self.parameters.publish_clock else super().now()
-
     def tick(self, now: float) -> None:
-        if self.clock_trouble():
-            return
         robot, collisions = self._robot, self._robot.collisions
         for twist in self._commands.take():
             robot.command(Velocity(twist.linear.x, twist.angular.z))

@@ -1,0 +1,38 @@
+"""A robot with the usual frames, through the real tf2_ros."""
+
+import pytest
+
+pytest.importorskip("tf2_ros")
+
+from ros_robot import START, Robot, assert_all_seen, assert_at_start, flat, hall
+
+from explore_nav.maps.pose import Pose
+
+
+def test_b3_b5_tf_that_is_late_or_split_is_named_and_dead_tf_stops_the_robot(rig):
+    robot = Robot(rig, hall(12.0), has_tf=True, silent={"slam_tf"}, slam_odometry_frame="robot1/odom")
+    rig.start("driver")
+    rig.start("explorer")
+    rig.wait_for_words("no TF from map to base_link", "no frame map", "start SLAM")
+    robot.silent.clear()
+    rig.wait_for_words("separate trees", "under map and odom")
+    assert not robot.commands
+    robot.slam_odometry_frame = "odom"
+    for source, words in (("slam_tf", "from map to odom"), ("base_tf", "from odom to base_link")):
+        assert robot.seconds_to_stop(lambda source=source: robot.silent.add(source)) < 1.0
+        rig.wait_for_words(words, "has stopped")
+        robot.silent.clear()
+
+
+def test_b6_a_flipped_lidar_filtered_odometry_a_jump_of_the_map_and_a_rewound_clock(rig):
+    robot = Robot(rig, flat(), time_scale=3, has_tf=True, clock_offset=500.0, odometry_error=Pose(3, -1, 0.8))
+    rig.start("driver")
+    rig.start("explorer")
+    rig.wait_for(lambda: robot.body.pose.distance_to(START) > 1.0, "the robot to leave")
+    robot.clock_offset = 0.0
+    rig.wait_for(lambda: robot.body.pose.distance_to(START) > 2.5, "the next room")
+    robot.map_shift = Pose(3.0, -2.0, 0.4)
+    rig.wait_for_end()
+    assert_at_start(robot.body.pose)
+    assert robot.body.collisions == 0
+    assert_all_seen(robot.body.mapper.grid(), robot.world)
