@@ -109,7 +109,7 @@ class Parameters:
     detour_per_area: float = declare(
         1.5,
         "m/m²",
-        "For `tour`: the detour that one square metre of hidden floor is worth.",
+        "For `tour`: the least detour that one square metre of hidden floor is worth. Raise it for a fuller map.",
         EXPLORER,
         limits=(0.1, 1000.0),
         live=True,
@@ -181,7 +181,7 @@ class Parameters:
     survey_radius: float = declare(
         20.0,
         "moves",
-        "For a survey: L, the most expected moves from home, each about 0.8 m.",
+        "For a survey: L, the most expected moves from home, each about 1 m.",
         EXPLORER,
         limits=(1.0, 200.0),
         live=True,
@@ -277,6 +277,9 @@ class Parameters:
         choices=("instant", "slam_toolbox", "cartographer"),
     )
     faults: tuple[str, ...] = declare((), "", "Faults to simulate.", SIMULATOR, choices=(*FAULTS, "all"))
+    sticking_door: tuple[float, ...] = declare(
+        (), "m", "The ends x1, y1, x2, y2 of a simulated door that is shut three spells in four.", SIMULATOR
+    )
     seed: int = declare(
         0, "", "Seed of the generated building, the noise and the faults.", SIMULATOR, limits=(0, 2**31 - 1)
     )
@@ -289,6 +292,11 @@ class Parameters:
         if len(self.interest_points) % 2:
             raise InputError(
                 f"interest_points needs an x and a y for each place, not {list(self.interest_points)}"
+            )
+        door = self.sticking_door
+        if door and not (len(door) == 4 and 0.1 <= math.dist(door[:2], door[2:]) <= 10):
+            raise InputError(
+                f"sticking_door must be the x and y of two ends 0.1 to 10 m apart, not {list(door)}"
             )
         _ = self.boundary_corners, self.keep_out_corners
 

@@ -146,7 +146,7 @@ def test_a_closed_room_with_no_frontier_is_complete_at_once():
     assert scene.distance < 0.1
 
 
-@pytest.mark.parametrize("strategy", ["tour", "nearest"])
+@pytest.mark.parametrize("strategy", ["tour", "regions", "nearest"])
 def test_noise_does_not_make_it_dither_between_two_equal_frontiers(strategy):
     rng = np.random.default_rng(0)
 

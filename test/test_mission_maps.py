@@ -59,6 +59,14 @@ def test_a_narrow_lidar_that_starts_facing_a_wall_sees_everything(view, style):
     assert_map_is_whole_or_its_lack_is_told(scene)
 
 
+@pytest.mark.parametrize("rooms", [two_rooms, three_rooms])
+def test_a_slow_speckled_map_is_filled_without_waiting_for_it(rooms):
+    scene = Scene(rooms(), map_style="slam_toolbox")
+    scene.run_until(lambda: scene.distance > 0.5, 4.5)  # the second map comes after 5 s
+    scene.assert_completes()
+    assert mapped_share(scene) > 0.98
+
+
 def test_floor_that_touches_the_edge_of_the_grid_is_a_frontier():
     def without_margin(scene, _):
         grid = scene.robot.world.grid

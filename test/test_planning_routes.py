@@ -48,6 +48,10 @@ def test_a_route_through_many_stops_is_no_longer_than_the_guess_it_started_from(
     assert price(costs, prizes, best_route(costs, prizes, route)) <= price(costs, prizes, route)
 
 
+def test_a_stop_that_must_be_visited_is_kept_even_when_all_costs_are_zero():
+    assert best_route(np.zeros((3, 3)), np.array([0, np.inf, 0]), []) == [1]
+
+
 @pytest.mark.parametrize(("count", "horizon"), [(1, 3), (4, 1), (5, 3), (6, 6), (6, 10)])
 def test_cheapest_open_routes_are_exact(count, horizon):
     costs = np.random.default_rng(count).uniform(-1, 5, (count, count))

@@ -59,6 +59,11 @@ def test_the_default_robot_completes_from_a_start_of_its_own_choosing(world, cap
     assert "0 collisions" in capsys.readouterr().out
 
 
+def test_an_incomplete_run_exits_with_one(world, capsys):
+    assert main(["sim", str(world), "--start", "1", "1", "--distance-budget", "2", *ROBOT_FLAGS]) == 1
+    assert capsys.readouterr().out.startswith("incomplete: ")
+
+
 @pytest.mark.parametrize(
     ("flags", "named"),
     [

@@ -54,6 +54,7 @@ class Belief:
         self._lapsing: deque[tuple[float, np.ndarray]] = deque()
         self._key_pose: Pose | None = None
         self._doubted = 0
+        self._is_strict = False  # once the map was found lacking, only scans that it would take count
         self._ghosts_at = -math.inf
         self.mapped_cells = 0
 
@@ -96,14 +97,16 @@ class Belief:
     def add_scan(self, now: float, scan: Scan, pose: Pose) -> None:
         while self._lapsing and not 0 <= now - self._lapsing[0][0] < LIVE_LIFETIME_S:
             self._lapse(self._lapsing.popleft()[1])
-        if self._key_pose is None or self._key_pose.distance_to(pose) >= KEY_SCAN_SPACING_M:
+        is_key = self._key_pose is None or self._key_pose.distance_to(pose) >= KEY_SCAN_SPACING_M
+        if is_key:
             self._key_pose = pose
             self._count_beams(scan, pose)
         if not 0 <= now - self._ghosts_at < GHOST_PERIOD_S:
             self._ghosts_at = now
             self._clear_ghosts(scan, pose)
         near = trace(self._canvas, scan, pose, clear_range=NEAR_M, hit_range=NEAR_M)
-        self.settle(near.crossed)
+        if is_key or not self._is_strict:
+            self.settle(near.crossed)
         self._watch_obstacles(now, near)
 
     def settle(self, indices: np.ndarray) -> None:
@@ -120,7 +123,7 @@ class Belief:
     def withdraw_forecast(self) -> None:
         """Stop counting as seen what the map was expected to get, and has not."""
         beams = self._canvas["beams"]
-        expected = (beams > 0) & (beams < SETTLED)
+        expected, self._is_strict = beams > 0, True
         self.touch(cells_of(expected & (beams >= ENOUGH_BEAMS)) + self._canvas.corner)
         beams[expected] = 0
 

@@ -10,11 +10,11 @@ from scipy import ndimage
 from explore_nav.maps.canvas import Canvas
 from explore_nav.maps.masks import beside, disc
 from explore_nav.planning.boxes import boxes_round
-from explore_nav.planning.surroundings import K, Surroundings
+from explore_nav.planning.surroundings import Surroundings
 from explore_nav.planning.terrain import Terrain
 
 SURROUND_M = 3.2  # a pocket that reaches farther than this from its frontier counts as open
-AREA_PER_GUESSED_WALL_M = K("GW", 0.3)  # a wall that was never seen may have a door in it
+AREA_PER_GUESSED_WALL_M = 0.2  # a wall that was never seen may have a door in it
 
 
 def hidden_areas(terrain: Terrain, cells: np.ndarray) -> np.ndarray:
@@ -46,5 +46,5 @@ def _estimate(canvas: Canvas, cells: np.ndarray) -> np.ndarray:
     pocket = touched[np.arange(len(cells)), areas[touched].argmax(axis=1)]
     shares = areas[pocket] / np.bincount(pocket)[pocket]
     # The robot fits here, so a guessed wall straight behind is more likely a doorway seen from the side.
-    shares[(pocket == 0) & guessed.ravel()[neighbours].any(axis=1)] = K("DOOR", np.inf)
+    shares[(pocket == 0) & guessed.ravel()[neighbours].any(axis=1)] = np.inf
     return shares

@@ -88,7 +88,9 @@ def _crowds_a_frontier(situation: Situation, movable: np.ndarray, around: np.nda
     window = canvas.window(low, high)
     view = canvas["view"][window]
     # Next to its frame, a door is not told from the wall.
-    fixed = ((view == WALL) & ~dilate(movable[window], ROOMY_CELLS)) | terrain.limits.forbidden(canvas, low, high)
+    fixed = ((view == WALL) & ~dilate(movable[window], ROOMY_CELLS)) | terrain.limits.forbidden(
+        canvas, low, high
+    )
     parts, _ = ndimage.label((squared_distances(fixed, least) == least**2) & (view != UNSEEN))
     reached = parts[(parts > 0) & np.isfinite(situation.distances[canvas["state"][window] - 1])]
     cells = cells[np.isin(parts[tuple((cells - low).T)], reached)]
@@ -122,6 +124,11 @@ class Vigil:
                     bars.lift(situation.graph.terrain, near)
             return blockage
         return None
+
+    @property
+    def place(self) -> np.ndarray:
+        """Where the last blockage was first seen. Unlike its middle, this does not jitter."""
+        return np.array(self._place)
 
     def could_not_get_there(self, patience: float) -> None:
         self._waited[self._place] += patience / 3

@@ -19,7 +19,7 @@ def best_route(costs: np.ndarray, prizes: np.ndarray, first_guess: list[int]) ->
         detours = costs[stop, stops[:-1]] + costs[stop, stops[1:]] - costs[stops[:-1], stops[1:]]
         route.insert(int(detours.argmin()) + 1, stop)
     stops = np.array(route)
-    finite_prizes = np.minimum(prizes, costs.sum())
+    finite_prizes = np.minimum(prizes, costs.sum() + 1)
     for _ in range(MOST_MOVES):
         ordered = costs[stops[:, None], stops]
         gain, order = max(_reverse(ordered), _relocate(ordered), key=lambda move: move[0])

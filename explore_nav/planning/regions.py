@@ -8,6 +8,7 @@ from explore_nav.planning.situation import Situation, Strategy
 from explore_nav.planning.targets import Targets
 
 LEAST_BENEFIT_M2 = 0.1
+CLEARLY_HEAVIER = 2.0
 
 
 class Regions(Strategy):
@@ -22,6 +23,9 @@ class Regions(Strategy):
         actions, weights = weigh_regions(situation, targets)
         if (actions == NO_ACTION).any():  # f is undefined where the robot stands, so that comes first
             return targets.cells[(actions == NO_ACTION).argmax()]
+        if situation.goal is not None:  # a near tie must not turn the robot round
+            onward = np.hypot(*(targets.positions - situation.goal).T) < 1.0
+            weights[np.unique(actions[onward])] *= CLEARLY_HEAVIER
         region = targets.subset(actions == weights.argmax())
         return region.cells[_tradeoff(situation)(situation.distances[region.states], region.benefit).argmax()]
 

@@ -1,21 +1,14 @@
 """A coarse piece of the map, with its straight walls continued into the unseen."""
 
-import os
-
 import numpy as np
 
 from explore_nav.maps.canvas import Canvas
 from explore_nav.maps.masks import beside, cells_of, dilate
 from explore_nav.maps.values import UNSEEN, WALL
 
-
-def K(n: str, d: float) -> float:  # TUNE
-    return float(os.environ.get(n, d))
-
-
 COARSE_M = 0.1
-LEAST_WALL_M, LONGEST_WALL_M = K("LW", 0.4), K("LONG", 1.2)
-CONTINUATION_M = K("CONT", 2.5)
+LEAST_WALL_M, LONGEST_WALL_M = 0.4, 1.2
+CONTINUATION_M = 3.2
 _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _DIRECTIONS = np.column_stack((np.sin(_ANGLES), np.cos(_ANGLES)))
 
@@ -56,17 +49,7 @@ class Surroundings:
         turns = np.arange(len(rays))
         direction = (3 * runs + runs[:, turns - 1] + runs[:, (turns + 1) % len(rays)]).argmax(axis=1)
         straight = runs[np.arange(len(starts)), direction] * self.size >= LEAST_WALL_M - 1e-6
-        starts, direction = starts[straight], direction[straight]
-        if K("ALL", 1):
-            # A long wall also runs on behind whatever stands against it.
-            backs = np.flatnonzero(walls & dilate(unseen))[:, None]
-            corners, ways = np.nonzero(
-                walls.ravel()[backs - rays[:, back - 1]] & unseen.ravel()[backs + rays[:, 2]]
-            )
-            corners = backs[corners, 0]
-            is_long = walls.ravel()[corners[:, None] - rays[ways, :back]].sum(axis=1) >= back - 1
-            starts, direction = np.append(starts, corners[is_long]), np.append(direction, ways[is_long])
-        lines = starts[:, None] + rays[direction, :ahead]
+        lines = starts[straight, None] + rays[direction[straight], :ahead]
         passable = unseen.ravel()[lines]
         passable[:, :2] |= walls.ravel()[lines[:, :2]]
         guessed.ravel()[lines[np.logical_and.accumulate(passable, axis=1)]] = True

@@ -8,12 +8,11 @@ from scipy.sparse import csgraph
 
 from explore_nav.planning.benefit import hidden_areas
 from explore_nav.planning.state_graph import StateGraph
-from explore_nav.planning.surroundings import K
 
 # In lidar ranges. Aiming at the middle of such a stretch keeps the robot most of a range away from the
 # wall or the earlier lane at its end, where aiming at the end itself would waste half of the view.
-STRETCH = K("STRETCH", 1.7)
-JOINED_CELLS = int(K("JOIN", 3))  # frontiers this near each other are one
+STRETCH = 1.7
+JOINED_CELLS = 3  # frontiers this near each other are one
 OPEN_DEPTH_M = 8.0  # an open frontier is taken to hide this much floor for each metre of its length
 _ROW = 2**20
 _LATER_NEIGHBOURS = np.array((1, _ROW - 1, _ROW, _ROW + 1))
@@ -48,16 +47,16 @@ def group_targets(graph: StateGraph, cells: np.ndarray, sight: float) -> Targets
     frontier, along, length = frontiers[blocks], along[blocks] * step, along[ends][frontiers[blocks]] * step
 
     # Aims are spread evenly, from half a stretch inside one end to half a stretch inside the other.
-    stretch = STRETCH * min(sight, K("MAXSIGHT", 8))
+    stretch = STRETCH * sight
     first = np.minimum(length, stretch) / 2
-    gaps = np.ceil(length / stretch - 1 - K("SLACK", 0.0))
+    gaps = np.ceil(length / stretch - 1)
     spacing = np.maximum(length - stretch, 1e-6) / np.maximum(gaps, 1)
     number = np.clip(np.round((along - first) / spacing), 0, np.maximum(gaps, 0))
     labels = np.unique(frontier * float(_ROW) + number, return_inverse=True)[1]
     aims = cells[least_of_each(labels, np.abs(along - first - number * spacing))]
     hidden = hidden_areas(graph.terrain, cells)
-    is_open = np.bincount(labels, np.isinf(hidden)) >= K("OPENCELLS", 2)
-    benefit = np.bincount(labels, np.minimum(hidden, OPEN_DEPTH_M * canvas.resolution))
+    is_open = np.bincount(labels, np.isinf(hidden)) > 0
+    benefit: np.ndarray = np.bincount(labels, np.minimum(hidden, OPEN_DEPTH_M * canvas.resolution))
     benefit += (
         is_open * OPEN_DEPTH_M * 2 * graph.terrain.robot_radius
     )  # the gap is wider than where the robot's centre fits

@@ -81,9 +81,7 @@ class Journey(Task):
         blockage = self._vigil.keep(
             situation, blockages or [Blockage(here, here)], self._knowledge.bars, elapsed
         )
-        reason = f"{self._name} is cut off" + (
-            f" at {place_name(blockages[0].position)}" if blockages else ""
-        )
+        reason = f"{self._name} is cut off" + (f" at {place_name(self._vigil.place)}" if blockages else "")
         if blockage is None:
             return Order(State.INCOMPLETE, reason, is_final=True)
         return Order(
@@ -123,7 +121,7 @@ class Exploration(Task):
         blockages = find_blockages(situation, cut_off_states(situation), or_frontier=True)
         blockage = self._vigil.keep(situation, blockages, self._knowledge.bars, elapsed)
         if blockage is not None:
-            reason = f"waiting for the way at {place_name(blockage.position)} to clear"
+            reason = f"waiting for the way at {place_name(self._vigil.place)} to clear"
             return self._carry_on(reason, _lookout(situation, blockage))
 
         awaits_map = self._awaits_map(situation.now)
@@ -171,7 +169,7 @@ class Exploration(Task):
         if np.isfinite(situation.range_left):
             unbounded = replace(situation, range_left=np.inf)
             beyond = unbounded.targets.subset(~situation.permitted[unbounded.targets.states])
-            if beyond.is_open.any():
+            if beyond.benefit.sum() >= LEAST_UNMAPPED_M2:
                 left.append(
                     f"the budget does not reach {place_name(beyond.positions[beyond.benefit.argmax()])}"
                 )

@@ -4,16 +4,15 @@ import numpy as np
 
 from explore_nav.planning.ordering import best_route
 from explore_nav.planning.situation import Situation, Strategy
-from explore_nav.planning.surroundings import K
 from explore_nav.planning.targets import Targets
 
 # Estimated floor that may be left unseen, as a share of that seen. Estimates err on the high side.
-SKIPPED_SHARE = K("SHARE", 0.015)
+SKIPPED_SHARE = 0.025
 PRICE_STEP, PRICE_STEPS = 1.6, 8
-LEAST_PRIZE_M = K("LEASTPRIZE", 0.2)
+LEAST_PRIZE_M = 0.2
 # A near frontier that is left for the way back may not lie on it, once the far ones have opened up.
-FIRST_LEG_WEIGHT = K("FIRST", 1.15)
-TURN_COST_M = K("TURN", 0.4)  # for each radian
+FIRST_LEG_WEIGHT = 1.5
+TURN_COST_M = 1.2  # for each radian
 ROWS_RENEWED = 1
 
 
@@ -50,7 +49,7 @@ class Tour(Strategy):
         )
         costs[0, 1:-1] = costs[1:-1, 0] = setting_off
         costs[-1, 1:-1] = costs[1:-1, -1] = to_home
-        costs[0, -1] = costs[-1, 0] = K("HOMEW", 1.0) * situation.distances[end]
+        costs[0, -1] = costs[-1, 0] = situation.distances[end]
         stops = best_route(costs, np.concatenate(([0], prizes, [0])), self._earlier_order(targets))
         return targets.subset(np.array(stops, np.intp) - 1)
 
