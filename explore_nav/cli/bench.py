@@ -54,6 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
     for reach in arguments.lidar_ranges:
         common.updated({"lidar_range": reach})
     cases = list_cases(arguments.folder, arguments.worlds, arguments.starts, arguments.lidar_ranges)
+    if absent := set(arguments.held_out) - {case.world.stem for case in cases}:
+        raise InputError(f"--held-out names worlds that are not being run: {', '.join(sorted(absent))}")
     jobs = [Job(case, name, parameters) for case in cases for name, parameters in contenders.items()]
 
     log = arguments.out / "runs.jsonl" if arguments.out else None

@@ -12,6 +12,7 @@ COMMANDS = {
     "bench": "compare strategies side by side over a folder of worlds",
     "route": "find the way between two places of a saved run",
     "replay": "repeat the recorded decisions of a saved run",
+    "parameters": "list every parameter with its default, range and meaning",
     "map-info": "show the size and cell counts of a map file",
     "gridworld": "run Ring's grid-world experiment",
     "compress": "compare compressed all-goals labels with the dense matrix",
