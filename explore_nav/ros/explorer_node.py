@@ -1,6 +1,8 @@
 """The mission as a node: map, scan and odometry in; a path or a goal, and the reason for it, out."""
 
+import ctypes
 import sys
+from contextlib import suppress
 from dataclasses import replace
 
 from nav_msgs.msg import OccupancyGrid
@@ -26,6 +28,7 @@ from explore_nav.ros.status import ERROR, OK, WARN, Journal, StatusPublisher
 
 OUTPUTS = {"cmd_vel": DriverOutput, "nav2": Nav2Output, "goal": GoalOutput}
 LEVELS = {State.WAITING: WARN, State.INCOMPLETE: ERROR}
+M_MMAP_THRESHOLD = -3
 
 
 class ExplorerNode(TickingNode):
@@ -138,6 +141,9 @@ class ExplorerNode(TickingNode):
 
 
 def main() -> int:
+    # Left to itself, glibc keeps every freed map-sized array on its heap: 45 MB in a warehouse.
+    with suppress(AttributeError, OSError, TypeError):  # not glibc
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2**18)
     return run(ExplorerNode)
 
 
