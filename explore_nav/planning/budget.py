@@ -8,7 +8,8 @@ from explore_nav.parameters import Parameters
 SPARE_S, SPARE_M = 12.0, 1.5
 TIME_CAUTION, DISTANCE_CAUTION = 1.2, 1.05
 BATTERY_STEP = 0.01  # many batteries report whole percent
-LEAST_DRAIN_TIME_S = 30.0
+FRESH_BATTERY = 0.1  # a rise of this much is another battery
+LEAST_DRAIN_TIME_S, ROUNDING_TIME_S = 5.0, 30.0
 
 
 class Budget:
@@ -17,7 +18,7 @@ class Budget:
     def __init__(self) -> None:
         self.time_s = self.distance_m = 0.0
         self._battery: tuple[float, float] | None = None  # time and share
-        self._fullest: tuple[float, float] = (0.0, -math.inf)
+        self._drained = self._drained_in_s = 0.0
 
     @property
     def knows_battery(self) -> bool:
@@ -26,11 +27,14 @@ class Budget:
     def renew(self) -> None:
         self.time_s = self.distance_m = 0.0
 
-    def set_battery(self, now: float, share: float) -> None:
-        if 0 <= share <= 1:
-            self._battery = now, share
-            if share >= self._fullest[1]:  # so time on the charger does not flatter the drain
-                self._fullest = now, share
+    def set_battery(self, now: float, share: float, is_working: bool) -> None:
+        """Only time at work counts towards the drain: standing idle or on the charger would flatter it."""
+        if not 0 <= share <= 1:
+            return
+        (then, before), self._battery = self._battery or (now, share), (now, share)
+        if is_working and share < before + FRESH_BATTERY:
+            self._drained += before - share
+            self._drained_in_s += now - then
 
     def range_left(self, now: float, parameters: Parameters) -> tuple[float, str]:
         """The cost in D that can still be driven, and the budget that sets it."""
@@ -46,8 +50,9 @@ class Budget:
                 ((parameters.time_budget - self.time_s - SPARE_S) / seconds_per_metre, "time_budget")
             )
         if parameters.battery_reserve and self._battery is not None:
-            (heard, share), (since, fullest) = self._battery, self._fullest
-            drain = (fullest - share + BATTERY_STEP) / max(heard - since, LEAST_DRAIN_TIME_S)
+            heard, share = self._battery
+            drain = max(self._drained, 0) / max(self._drained_in_s, LEAST_DRAIN_TIME_S)
+            drain += BATTERY_STEP / max(self._drained_in_s, ROUNDING_TIME_S)
             seconds = (share - BATTERY_STEP - parameters.battery_reserve) / drain - (now - heard)
             ranges.append(((seconds - SPARE_S) / seconds_per_metre, "battery_reserve"))
         return min(ranges)

@@ -14,7 +14,7 @@ from explore_nav.planning.experience import Experience
 from explore_nav.planning.flight_record import FlightRecord
 from explore_nav.planning.knowledge import Knowledge
 from explore_nav.planning.learned import Learned
-from explore_nav.planning.mission import ENDED, Mission, size_up
+from explore_nav.planning.mission import ENDED, Mission, size_up, with_last_look
 from explore_nav.planning.senses import Senses
 from explore_nav.planning.situation import Situation
 from explore_nav.planning.survey import Survey
@@ -101,7 +101,9 @@ class Explorer:
 
     def set_battery(self, share: float) -> None:
         """From 0 to 1. Anything else, as batteries send when they do not know, is passed over."""
-        self._mission.budget.set_battery(self.senses.now, share)
+        self._mission.budget.set_battery(
+            self.senses.now, share, self._mission.task is not None and self.decisions > 0
+        )
 
     def set_map(self, grid: Grid) -> None:
         self.knowledge.set_map(grid)
@@ -171,7 +173,7 @@ class Explorer:
             return Answer(False, "there is no map to survey yet")
         if isinstance(self._mission.task, Survey):
             return Answer(True, "already surveying")
-        return self._begin(Survey(self.knowledge, self.experience), State.EXPLORING, "surveying")
+        return self._begin_survey()
 
     def add_interest(self, position: np.ndarray) -> Answer:
         """Have exploring pass this place soon."""
@@ -226,6 +228,11 @@ class Explorer:
         self._hurry, self._refused_save = True, False
         return Answer(True, reason)
 
+    def _begin_survey(self) -> Answer:
+        return self._begin(
+            Survey(self.knowledge, self.experience, self._reliable_area), State.EXPLORING, "surveying"
+        )
+
     def _decide(self, elapsed: float) -> None:
         senses, knowledge, mission = self.senses, self.knowledge, self._mission
         mission.review_trip(elapsed, self.parameters)
@@ -235,12 +242,13 @@ class Explorer:
                 return mission.wait("a map is needed to check the saved run against")
             self._take_on(self._resuming)
         self.experience.observe(senses.now, knowledge, senses.pose.position)
-        self.situation = self._size_up()
+        situation = self._size_up()
+        self.situation = situation and with_last_look(situation)
         task = mission.task
         with self.record.watching(self.situation, self.exploration):
             mission.decide(self.situation, elapsed, self.parameters)
         if isinstance(task, Survey):
-            self._reliable_area = task.area or self._reliable_area
+            self._reliable_area = task.area
 
     def _take_on(self, learned: Learned) -> None:
         mission, self._resuming = self._mission, None
@@ -256,7 +264,7 @@ class Explorer:
         mission.budget.time_s, mission.budget.distance_m = learned.spent
         if learned.surveying and mission.task in (None, self.exploration):
             was_idle = mission.task is None
-            self._begin(Survey(self.knowledge, self.experience), State.EXPLORING, "surveying")
+            self._begin_survey()
             if was_idle:
                 mission.pause("call start to go on with the saved survey")
 

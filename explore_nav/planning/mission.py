@@ -1,6 +1,7 @@
 """Carry out one task at a time: ask it for an order, hold that to the budgets, and find the path."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from explore_nav.maps.path import NO_PATH
@@ -17,7 +18,7 @@ from explore_nav.planning.trip import END_REACH_M, ESCAPE_M, Router
 from explore_nav.planning.watchdog import Verdict, Watchdog
 
 ENDED = (State.HOME, State.COMPLETE, State.INCOMPLETE)
-GAIN_M2 = 0.2
+GAIN_M2, WORTH_A_LOOK_M2 = 0.2, 1.0
 
 
 class Mission:
@@ -120,6 +121,13 @@ def size_up(knowledge: Knowledge, parameters: Parameters, pose: Pose, **context:
     return Situation(
         parameters=parameters, graph=graph, pose=pose, state=state, home_state=home_state, **context
     )
+
+
+def with_last_look(situation: Situation) -> Situation:
+    """When the budgets reach no frontier, allow those that can be seen into before it is time to turn."""
+    if math.isinf(situation.range_left) or situation.targets.benefit.sum() >= WORTH_A_LOOK_M2:
+        return situation
+    return replace(situation, range_left=situation.range_left + situation.sight)
 
 
 def _within_limits(order: Order, situation: Situation) -> Order:

@@ -90,10 +90,10 @@ class Attempt(Task):
 class Survey(Task):
     """All its evidence is in `experience`, so a new Survey carries on where an earlier one stopped."""
 
-    def __init__(self, knowledge: Knowledge, experience: Experience) -> None:
+    def __init__(self, knowledge: Knowledge, experience: Experience, area: Grid | None) -> None:
         self._knowledge, self._experience = knowledge, experience
-        self.area: Grid | None = None
-        self.moves = self.resets = 0
+        self.area = area  # a new object only when it changes
+        self._moves = 0
         self._basis: object = None
         self._obstructions_seen = 0
         self._shown: set[Any] = set()
@@ -180,9 +180,8 @@ class Survey(Task):
             if action == THINKING:
                 thoughts -= 1
                 continue
-            self.moves += 1
+            self._moves += 1
             if action == RESET:
-                self.resets += 1
                 self._aim, errand = places.home, Journey(self._knowledge, ARRIVED)
             else:
                 ends = places.moves[self._place]
@@ -197,13 +196,15 @@ class Survey(Task):
     def _show(self) -> None:
         known = set(self._method.result().known)
         if known != self._shown:
-            self._shown, self.area = known, self._places.paint(known)
+            self._shown, before, area = known, self.area, self._places.paint(known)
+            if not (before and before.origin == area.origin and np.array_equal(before.cells, area.cells)):
+                self.area = area
 
     def _ending(self, situation: Situation) -> Order:
         assert self.area is not None
         area = np.count_nonzero(self.area.cells == FREE) * self.area.resolution**2
         reason = (
-            f"surveyed in {self.moves} moves: {area:.0f} m² can be counted on "
+            f"surveyed in {self._moves} moves: {area:.0f} m² can be counted on "
             f"within {situation.parameters.survey_radius:g} moves of home"
         )
         return Order(State.COMPLETE, reason, is_final=True)

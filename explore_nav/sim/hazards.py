@@ -92,8 +92,10 @@ def cast_at_discs(discs: np.ndarray, position: np.ndarray, angles: np.ndarray) -
 
 
 def scatter_hazards(world: World, start: Pose, parameters: Parameters, rng: np.random.Generator) -> Hazards:
-    """The hazards that `faults` asks for, in numbers that suit the building's size."""
+    """The sticking door, and the hazards that `faults` asks for in numbers that suit the building's size."""
     hazards = Hazards()
+    if parameters.sticking_door:
+        hazards.doors.append(StickingDoor(np.reshape(parameters.sticking_door, (2, 2))))
     if not parameters.faults:
         return hazards
     free = np.flatnonzero(~world.solid)
