@@ -22,6 +22,7 @@ ENOUGH_BEAMS = 3
 # If a cell was this near the lidar and the map still lacks it, going there again would not help.
 NEAR_M = 2.0
 SETTLED = 255
+LACKING = 254  # known from our own scans, but to be driven past again for the map's sake
 
 # The `live` layer: what our own lidar last said of a cell that the map lacks or has as open floor.
 JUST_HIT = 2  # counts down with each scan that crosses the cell
@@ -113,7 +114,7 @@ class Belief:
         """Take these cells as seen for good, whether or not the map ever has them."""
         indices = self._unmapped(indices)
         beams = self._canvas["beams"].ravel()
-        self._touch_flat(indices[beams[indices] < ENOUGH_BEAMS])
+        self._touch_flat(indices[(beams[indices] < ENOUGH_BEAMS) | (beams[indices] == LACKING)])
         beams[indices] = SETTLED
 
     def unmapped_area(self) -> float:
@@ -121,11 +122,17 @@ class Belief:
         return np.count_nonzero(self._canvas["beams"] >= ENOUGH_BEAMS) * self._canvas.resolution**2
 
     def withdraw_forecast(self) -> None:
-        """Stop counting as seen what the map was expected to get, and has not."""
-        beams = self._canvas["beams"]
-        expected, self._is_strict = beams > 0, True
-        self.touch(cells_of(expected & (beams >= ENOUGH_BEAMS)) + self._canvas.corner)
-        beams[expected] = 0
+        """Mark what the map was expected to get, and has not."""
+        expected, self._is_strict = self._canvas["beams"] >= ENOUGH_BEAMS, True
+        self._canvas["beams"][expected] = LACKING
+        self.touch(cells_of(expected) + self._canvas.corner)
+
+    def lacking(self, window: Window) -> np.ndarray:
+        """The mask of marked cells, less mere speckle."""
+        return erode(self._canvas["beams"][window] == LACKING)
+
+    def is_lacking(self, indices: np.ndarray) -> np.ndarray:
+        return self._canvas["beams"].ravel()[indices] == LACKING
 
     def forget_scans(self) -> None:
         """After a large jump of the pose, our own scans lie in the wrong place."""

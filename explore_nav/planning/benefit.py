@@ -11,8 +11,9 @@ from explore_nav.maps.canvas import Canvas
 from explore_nav.maps.masks import beside, disc
 from explore_nav.planning.boxes import boxes_round
 from explore_nav.planning.surroundings import Surroundings
-from explore_nav.planning.terrain import Terrain
+from explore_nav.planning.terrain import LACKING_STRIDE, Terrain
 
+LACKING_WEIGHT = 3.0  # this area is certain, where estimates of pockets run about three times too high
 SURROUND_M = 3.2  # a pocket that reaches farther than this from its frontier counts as open
 AREA_PER_GUESSED_WALL_M = 0.2  # a wall that was never seen may have a door in it
 
@@ -21,6 +22,9 @@ def hidden_areas(terrain: Terrain, cells: np.ndarray) -> np.ndarray:
     """Each frontier cell's share of the floor behind it, in m²; inf if open. Kept until the map changes."""
     canvas = terrain.canvas
     hidden, indices = canvas["hidden"].ravel(), canvas.flat(cells)
+    hidden[indices[terrain.belief.is_lacking(indices)]] = (
+        LACKING_STRIDE * canvas.resolution
+    ) ** 2 * LACKING_WEIGHT
     due = cells[hidden[indices] == 0]
     for low, high in boxes_round(due, terrain.tile, gap=8):
         inside = due[((due >= low) & (due < high)).all(axis=1)]

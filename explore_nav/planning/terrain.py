@@ -16,6 +16,7 @@ COMFORT_M = 0.13  # beyond the least clearance, paths pay for the room that they
 EASY, HARDEST = 10, 50  # effort per cell in the open, and at the least clearance
 CLEANING_CELLS = 5
 WAY_OUT_M = 1.0
+LACKING_STRIDE = 2
 TRAIL_HALF_WIDTH_M = 0.12  # the pose is only so good
 
 LAYERS = {
@@ -51,7 +52,9 @@ class Terrain:
         self._footprint = disc(robot_radius / resolution)
         self._last_place: np.ndarray | None = None
 
-        self.frontier = np.empty((0, 2), np.intp)  # floor cells beside unseen ones
+        self.frontier = np.empty(
+            (0, 2), np.intp
+        )  # floor beside the unseen, and samples of floor that the map lacks
         self.floor_cells = 0
         self.limits = Limits()
 
@@ -122,9 +125,13 @@ class Terrain:
 
         rows, columns = self.frontier.T
         elsewhere = (rows < low[0]) | (rows >= high[0]) | (columns < low[1]) | (columns >= high[1])
-        self.frontier = np.concatenate(
-            (self.frontier[elsewhere], cells_of(floor & beside(~seen)[inner]) + low)
+        edge = beside(~seen)[inner]
+        every_other = (
+            slice(low[0] % LACKING_STRIDE, None, LACKING_STRIDE),
+            slice(low[1] % LACKING_STRIDE, None, LACKING_STRIDE),
         )
+        edge[every_other] |= self.belief.lacking(outer)[inner][every_other]
+        self.frontier = np.concatenate((self.frontier[elsewhere], cells_of(floor & edge) + low))
 
         canvas["hidden"][window] = 0
 
