@@ -26,7 +26,7 @@
     minimum_travel_heading: 0.5
     minimum_time_interval: 0.3
 
-    # Chains are counted in scans, so they are doubled to span the usual distance.
+    # The buffer is counted in scans, so it is doubled to span the usual distance.
     use_scan_matching: true
     use_scan_barycenter: true
     scan_buffer_size: 20
@@ -35,7 +35,8 @@
     link_scan_maximum_distance: 1.5
     correlation_search_space_dimension: 0.5
     correlation_search_space_resolution: 0.01
-    correlation_search_space_smear_deviation: 0.1
+    # With the usual 0.1, matching itself added 0.15 m of drift in 50 m.
+    correlation_search_space_smear_deviation: 0.03
     distance_variance_penalty: 0.5
     angle_variance_penalty: 1.0
     minimum_distance_penalty: 0.5
@@ -46,13 +47,14 @@
     use_response_expansion: true
 
     do_loop_closing: true
-    loop_match_minimum_chain_size: 20
+    # Not doubled: the robot may leave the room that it starts in after few scans, and comes back to it.
+    loop_match_minimum_chain_size: 10
     loop_search_maximum_distance: 3.0
     loop_match_maximum_variance_coarse: 3.0
     loop_match_minimum_response_coarse: 0.35
     # Rooms look alike: with the usual 0.45 and 8 m, a corridor was matched to a room 2.5 m away.
     # The price is that a loop with more than 1.5 m of drift stays open.
-    loop_match_minimum_response_fine: 0.65
+    loop_match_minimum_response_fine: 0.55
     loop_search_space_dimension: 3.0
     loop_search_space_resolution: 0.05
     loop_search_space_smear_deviation: 0.03
