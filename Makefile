@@ -47,11 +47,12 @@ $(VENV)/.has-lint: setup.py
 	$(call install,-e '.[lint]')
 
 $(ROS_VENV)/.has-ros: setup.py .ci/ros-wheels.txt
-	@mkdir -p $(@D) && sed s/ros-jazzy-/ros-$(WHEELS)-/ .ci/ros-wheels.txt >$(@D)/wheels.txt
+	@mkdir -p $(@D) && sed -e 's/ *# only $(WHEELS)//; /# only /d; s/ros-jazzy-/ros-$(WHEELS)-/' \
+		.ci/ros-wheels.txt >$(@D)/wheels.txt
 	$(call install,-e '.[test]' -r $(@D)/wheels.txt)
 
 $(ROS_VENV)/.has-interfaces: $(ROS_VENV)/.has-ros $(shell find test/ros/interfaces -type f)
 	env -u LD_LIBRARY_PATH $(@D)/bin/python test/ros/interfaces/build.py
 	@touch $@
 
--include gazebo.mk
+include gazebo.mk

@@ -8,6 +8,8 @@ from rclpy.node import Node
 
 from explore_nav.ros.inbox import type_name
 
+DECOYS = ("visualization", "costmap", "mask", "reliable_area")  # the right type, but never the mend
+
 
 def why_silent(node: Node, topic: str, kind: Any, source: str, may_remap: bool = True) -> str:
     """`source` is what ought to publish the topic."""
@@ -20,7 +22,7 @@ def why_silent(node: Node, topic: str, kind: Any, source: str, may_remap: bool =
     others = [
         other
         for other, types in node.get_topic_names_and_types()
-        if wanted in types and node.count_publishers(other)
+        if wanted in types and node.count_publishers(other) and not any(word in other for word in DECOYS)
     ]
     remap = f", or remap {topic}:={most_alike(name, others)}" if others and may_remap else ""
     return f"no node publishes {name}: start {source}{remap}"

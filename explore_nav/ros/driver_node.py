@@ -12,6 +12,7 @@ from explore_nav.maps.path import NO_PATH, Feedback, Progress
 from explore_nav.parameters import DRIVER, Parameters
 from explore_nav.ros.messages import frame_name, path_of
 from explore_nav.ros.node import TickingNode, run
+from explore_nav.ros.node_parameters import SHARED_WITH_DRIVER
 from explore_nav.ros.sensors import Sensors
 from explore_nav.ros.status import ERROR, OK, WARN, Journal, StatusPublisher
 from explore_nav.ros.velocity_output import VelocityOutput
@@ -59,7 +60,10 @@ class DriverNode(TickingNode):
             self._busy_at = time.monotonic()
         self._send(command)
         level = ERROR if trouble else WARN if feedback.reason else OK
-        self._status.publish(level, feedback.progress.value, feedback.reason, {"started": self._started})
+        values = {name: str(getattr(self.parameters, name)) for name in SHARED_WITH_DRIVER}
+        self._status.publish(
+            level, feedback.progress.value, feedback.reason, values | {"started": self._started}
+        )
         line = f"stopped: {feedback.reason}" if feedback.reason and self._has_path else ""
         self._journal.note(line, is_warning=True, once_it_lasts=True)
 
@@ -78,7 +82,7 @@ class DriverNode(TickingNode):
         self._drop_path()
         self._send(STOP)
         if frame and wanted:
-            self.get_logger().error(f"the path is in {frame}, not in the odometry's {wanted}", once=True)
+            self.report_once(f"the path is in {frame}, not in the odometry's {wanted}")
 
     def _drop_path(self) -> None:
         self._has_path = False

@@ -71,14 +71,16 @@ class TickingNode(Node):
 
     @contextmanager
     def surviving_bad_input(self) -> Iterator[None]:
-        """Log each InputError once, and go on."""
         try:
             yield
         except InputError as error:
-            self.last_error = str(error)
-            if self.last_error not in self._reported and len(self._reported) < MOST_REMEMBERED_ERRORS:
-                self._reported.add(self.last_error)
-                self.get_logger().error(self.last_error)
+            self.report_once(str(error))
+
+    def report_once(self, error: str) -> None:
+        self.last_error = error
+        if error not in self._reported and len(self._reported) < MOST_REMEMBERED_ERRORS:
+            self._reported.add(error)
+            self.get_logger().error(error)
 
     def spin(self, executor: SingleThreadedExecutor, should_stop: Callable[[], bool]) -> None:
         timer = self.create_timer(self.period, self._tick, clock=self.ticking_clock)

@@ -9,7 +9,11 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from explore_nav.errors import InputError
-from explore_nav.parameters import DECLARATIONS, DEFAULTS, Parameters, item_type
+from explore_nav.parameters import DECLARATIONS, DEFAULTS, DRIVER, EXPLORER, Parameters, item_type
+
+SHARED_WITH_DRIVER = [
+    name for name, entry in DECLARATIONS.items() if {EXPLORER, DRIVER} <= set(entry.readers)
+]
 
 
 def declare_parameters(node: Node, reader: str, on_change: Callable[[Parameters], None]) -> Parameters:

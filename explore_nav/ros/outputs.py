@@ -15,11 +15,12 @@ from rclpy.qos import QoSProfile
 
 from explore_nav.maps.path import NO_PATH, Feedback, Path
 from explore_nav.maps.pose import Pose, wrap_angle
-from explore_nav.parameters import DECLARATIONS, DRIVER, Parameters
+from explore_nav.parameters import DRIVER, Parameters
 from explore_nav.ros.diagnosis import why_silent
 from explore_nav.ros.inbox import LATCHED, Inbox
 from explore_nav.ros.messages import feedback_of, header, path_message, stamped_pose, values_of
 from explore_nav.ros.node import TickingNode
+from explore_nav.ros.node_parameters import SHARED_WITH_DRIVER
 from explore_nav.ros.status import ERROR
 
 GOAL_TOPIC = "explorer/goal"
@@ -119,6 +120,7 @@ class DriverOutput(Output):
             self._trouble = feedback.reason if status.level == ERROR else ""
             if started != self._driver_started:  # a restarted driver must not go back to its old speed
                 self._driver_started, self._unsent = started, dict(self._changed)
+                self._compare_parameters(values_of(status))
         if self._unsent and self._setter.service_is_ready():
             changes = [
                 Parameter(name, value=value).to_parameter_msg() for name, value in self._unsent.items()
@@ -150,6 +152,14 @@ class DriverOutput(Output):
         )  # ticks only ever make it later
 
     def change_parameters(self, old: Parameters, new: Parameters) -> None:
-        for name, declaration in DECLARATIONS.items():
-            if DRIVER in declaration.readers and getattr(old, name) != getattr(new, name):
+        for name in SHARED_WITH_DRIVER:
+            if getattr(old, name) != getattr(new, name):
                 self._changed[name] = self._unsent[name] = getattr(new, name)
+
+    def _compare_parameters(self, drivers: dict[str, str]) -> None:
+        for name in SHARED_WITH_DRIVER:
+            ours = str(getattr(self._node.parameters, name))
+            if name not in self._changed and drivers.get(name, ours) != ours:
+                self._node.report_once(
+                    f"{name} is '{ours}' in the explorer but '{drivers[name]}' in the driver: set it under /**"
+                )

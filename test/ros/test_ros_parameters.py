@@ -33,6 +33,7 @@ def test_live_parameters_are_checked_and_reach_the_driver(rig):
     driver = rig.start("driver")
     rig.start("explorer", max_turn_rate=1, boundary=[], keep_out=[], occupied_threshold=50.0, lidar_range=3)
     robot.wait_until_driving()
+    rig.wait_for_words("max_turn_rate is '1.0' in the explorer but '1.5' in the driver", key="last_error")
 
     names = [name for name, declaration in DECLARATIONS.items() if "explorer" in declaration.readers]
     described = rig.call(DescribeParameters, "explorer/describe_parameters", names=names).descriptors

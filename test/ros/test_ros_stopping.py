@@ -1,6 +1,7 @@
 """It always stops. These run on wall time, since the promise is in seconds."""
 
 import signal
+import sys
 
 import pytest
 
@@ -63,3 +64,9 @@ def test_a_fast_clock_crowds_out_neither_the_path_nor_a_pause(rig):
     rig.watch(4.0)
     assert {status.message for status in feedback} == {"driving"}
     assert robot.seconds_to_stop(lambda: rig.trigger("pause")) < 1.5
+
+
+def test_the_driver_imports_no_planner(rig):
+    listing = rig.run(sys.executable, "-c", "import sys, explore_nav.ros.driver_node; print(*sys.modules)")
+    assert rig.wait_for_exit(listing) == 0
+    assert not {"scipy", "PIL", "tf2_ros", "explore_nav.planning"} & set(rig.log(listing).split())
