@@ -161,5 +161,5 @@ class DriverOutput(Output):
             ours = str(getattr(self._node.parameters, name))
             if name not in self._changed and drivers.get(name, ours) != ours:
                 self._node.report_once(
-                    f"{name} is '{ours}' in the explorer but '{drivers[name]}' in the driver: set it under /**"
+                    f"{name} is '{ours}' in the explorer but '{drivers[name]}' in the driver: use /**"
                 )
