@@ -107,9 +107,9 @@ class Parameters:
         50, "%", "Map values above this are obstacles.", EXPLORER, limits=(1, 99)
     )
     detour_per_area: float = declare(
-        1.5,
+        1.0,
         "m/m²",
-        "For `tour`: the least detour that one square metre of hidden floor is worth. Raise it for a fuller map.",
+        "For `tour`: the least detour that 1 m² of hidden floor is worth. Raise it for a fuller map.",
         EXPLORER,
         limits=(0.1, 1000.0),
         live=True,
@@ -121,7 +121,7 @@ class Parameters:
         0.5, "m", "For `nearest`: shorter frontiers are ignored.", EXPLORER, limits=(0.0, 10.0), live=True
     )
     memory_budget: float = declare(
-        32.0, "MB", "Most memory for the rows of D and A.", EXPLORER, limits=(1.0, 16_000.0)
+        12.0, "MB", "Most memory for the rows of D and A.", EXPLORER, limits=(1.0, 16_000.0)
     )
 
     interest_points: tuple[float, ...] = declare(

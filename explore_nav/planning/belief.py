@@ -162,8 +162,12 @@ class Belief:
         return dilate(erode(dilate(seen), 2)) | obstacles, obstacles
 
     def appeared(self) -> np.ndarray:
-        """The mask of obstacles that stand where there was open floor: doors, people, a moved chair."""
-        return (self._canvas["openness"] == ONCE_OPEN) & self._obstacles((slice(None), slice(None)))
+        """The mask of obstacles that stand on once open floor, or near where something moved."""
+        canvas = self._canvas
+        # A wall stirs too when the pose drifts, but it has the unseen at its back.
+        stands_free = ~dilate(canvas["view"] == UNSEEN, ROOMY_CELLS + 1)
+        may_move = (canvas["openness"] == ONCE_OPEN) | (canvas["stirred"] & stands_free)
+        return may_move & self._obstacles((slice(None), slice(None)))
 
     def _count_beams(self, scan: Scan, pose: Pose) -> None:
         far = trace(self._canvas, scan, pose, clear_range=0.0)
@@ -199,6 +203,8 @@ class Belief:
         # A door runs on from open floor up to its frame, and all of it must be able to clear.
         rest = (near.hit[openness[near.hit] == ONCE_OPEN, None] + disc(ROOMY_CELLS + 2) @ (width, 1)).ravel()
         roomy[rest[openness[rest] == ONCE_FLOOR]] = True
+        # What is hit from this near is no ghost.
+        self._canvas["stirred"].ravel()[near.hit[:, None] + disc(2.0) @ (width, 1)] = False
         on_floor = near.hit[roomy[near.hit]]
         hit = np.concatenate((on_floor, self._unmapped(near.hit)))
         crossed = near.crossed[live[near.crossed] != 0]

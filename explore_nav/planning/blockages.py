@@ -15,7 +15,7 @@ from explore_nav.planning.situation import Situation
 from explore_nav.planning.state_graph import NO_STATE
 from explore_nav.planning.targets import cluster, group_targets, middle_members
 
-LEAST_WIDTH_M = 0.15
+LEAST_WIDTH_M, LEAST_DOOR_M = 0.15, 0.35
 REACH_M = 0.8  # beyond the robot's radius: how far from a blockage its two sides are looked for
 WORTH_WAITING_M2 = 1.0
 SAME_PLACE_M = 1.0
@@ -45,7 +45,7 @@ def cut_off_states(situation: Situation) -> np.ndarray:
 def find_blockages(situation: Situation, wanted: np.ndarray, or_frontier: bool = False) -> list[Blockage]:
     """Obstacles that were not always there and lie between the robot and a wanted state, nearest first.
 
-    With `or_frontier`, also those with too little seen floor behind them to hold any state.
+    With `or_frontier`, also those that may hide a frontier.
     """
     graph, canvas = situation.graph, situation.graph.canvas
     if not (len(wanted) or or_frontier):
@@ -57,14 +57,20 @@ def find_blockages(situation: Situation, wanted: np.ndarray, or_frontier: bool =
     labels = cluster(cells)
     wide = np.bincount(labels) * canvas.resolution >= LEAST_WIDTH_M
     offsets = disc((graph.terrain.robot_radius + REACH_M) / canvas.resolution)
+    driven = np.unique(canvas["state"][canvas["trail"]]) - 1
     found = []
-    for middle in cells[middle_members(cells, labels)][wide]:
+    for label, middle in zip(np.flatnonzero(wide), cells[middle_members(cells, labels)][wide], strict=True):
         states = graph.states_at(middle + offsets)
         reachable = np.isfinite(situation.distances[states])
+        if not reachable.any():
+            continue
         beyond = np.unique(states[(states != NO_STATE) & ~reachable])
-        if reachable.any() and (
-            (len(beyond) and len(wanted) and np.isfinite(graph.goals.distance_rows(beyond)[:, wanted]).any())
-            or (or_frontier and _crowds_a_frontier(situation, movable, middle + offsets))
+        behind = np.append(np.isfinite(graph.goals.distance_rows(beyond)).any(axis=0), False)
+        # Floor that was only glimpsed through a door may have frontiers that people standing there hid.
+        is_door = np.hypot(*np.ptp(cells[labels == label], axis=0)) * canvas.resolution >= LEAST_DOOR_M
+        hides_new_floor = is_door and behind.any() and not behind[driven].any()
+        if behind[wanted].any() or (
+            or_frontier and (hides_new_floor or _crowds_a_frontier(situation, movable, middle + offsets))
         ):
             # The nearest side is the right one; stand well back on it, out of the way of a door.
             nearest = offsets[reachable.argmax()]

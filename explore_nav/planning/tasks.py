@@ -18,7 +18,7 @@ from explore_nav.planning.watchdog import Verdict
 
 LEAST_UNMAPPED_M2 = 1.0
 MAP_WAIT_S = 15.0  # slam_toolbox's longest stock period is 10 s
-RETRY_S = 2.0
+RETRY_S = LOOK_AGAIN_S = 2.0
 
 
 class State(str, Enum):
@@ -109,16 +109,22 @@ class Exploration(Task):
         self._way_home: Journey | None = None
         self._ran_out: tuple[float, int] | None = None  # when frontiers first did, and the maps taken by then
         self._checked_map = False
+        self._blockages: list[Blockage] = []
+        self._looked_at = -np.inf
 
     def next_order(self, situation: Situation, elapsed: float) -> Order:
         goal = self.search.next_goal(situation)
         if goal is not None:
+            self._looked_at = -np.inf
             return self._carry_on(
                 f"driving to the frontier at {place_name(goal.position)}", Trip(Purpose.FRONTIER, goal)
             )
         if self.search.is_resting(situation):
             return self._carry_on("waiting to try a failed goal again")
-        blockages = find_blockages(situation, cut_off_states(situation), or_frontier=True)
+        if situation.now >= self._looked_at + LOOK_AGAIN_S:  # it takes a pass over the whole map
+            self._looked_at = situation.now
+            self._blockages = find_blockages(situation, cut_off_states(situation), or_frontier=True)
+        blockages = self._blockages
         blockage = self._vigil.keep(situation, blockages, self._knowledge.bars, elapsed)
         if blockage is not None:
             reason = f"waiting for the way at {place_name(self._vigil.place)} to clear"
