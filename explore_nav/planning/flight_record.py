@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explore_nav.maps.canvas import Canvas, Window
 from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from explore_nav.maps.pose import Pose
 from explore_nav.parameters import Parameters
@@ -16,7 +17,7 @@ from explore_nav.planning.situation import Situation
 from explore_nav.planning.tasks import Exploration
 
 MOST_DECISIONS = 24
-MOST_MAP_BYTES = 16_000_000
+MOST_MAP_BYTES = 4_000_000
 SAME_GOAL_M = 0.5
 LONGEST_GAP_S = 10.0
 
@@ -69,14 +70,17 @@ class FlightRecord:
             return
         knowledge, mission, canvas = self._knowledge, self._mission, situation.graph.canvas
         cells, tile = situation.graph.terrain.frontier, situation.graph.terrain.tile
-        origin = canvas.pose_of(canvas.corner)
+        low, window = _seen_part(canvas, tile)
+        origin = canvas.pose_of(low)
         scan, scan_pose = knowledge.last_scan or (None, Pose())
         self._add(
             Decision(
                 time=situation.now,
                 parameters=situation.parameters,
-                view=Grid(canvas["view"].astype(np.int8), canvas.resolution, origin),
-                slowness=Grid(canvas["slowness"][::tile, ::tile].copy(), tile * canvas.resolution, origin),
+                view=Grid(canvas["view"][window].astype(np.int8), canvas.resolution, origin),
+                slowness=Grid(
+                    canvas["slowness"][window][::tile, ::tile].copy(), tile * canvas.resolution, origin
+                ),
                 lattice=canvas.frame,
                 pose=situation.pose,
                 scan=scan_pose.to_parent(scan.points) if scan else np.empty((0, 2)),
@@ -111,3 +115,10 @@ class FlightRecord:
         self.decisions.append(decision)
         while len(self.decisions) > 1 and sum(old.view.cells.size for old in self.decisions) > MOST_MAP_BYTES:
             self.decisions.popleft()
+
+
+def _seen_part(canvas: Canvas, tile: int) -> tuple[np.ndarray, Window]:
+    """The first cell and the window of the whole tiles round all that was seen. The rest is spare room."""
+    ends = np.array([np.flatnonzero(canvas["view"].max(axis=axis))[[0, -1]] for axis in (1, 0)])
+    low, high = canvas.corner + ends[:, 0] // tile * tile, canvas.corner + ends[:, 1] + 1
+    return low, canvas.window(low, high)

@@ -32,6 +32,7 @@ class Mission:
         self.path = NO_PATH
         self._router = Router()
         self._most_floor = self._cost_home = 0.0
+        self._moves = 0  # of a survey, which drives to and fro without being lost
 
     @property
     def goal(self) -> Pose | None:
@@ -70,8 +71,9 @@ class Mission:
 
     def decide(self, situation: Situation | None, elapsed: float, parameters: Parameters) -> None:
         floor = self._knowledge.graph.terrain.floor_area
-        if floor > self._most_floor + GAIN_M2:
-            self._most_floor = floor
+        moves, self._moves = self._moves, self.task.moves if isinstance(self.task, Survey) else 0
+        if floor > self._most_floor + GAIN_M2 or moves != self._moves:
+            self._most_floor = max(floor, self._most_floor)
             self.watchdog.note_gain()
         earlier, self.path = self.path, NO_PATH
         if self.task is None:

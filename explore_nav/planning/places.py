@@ -37,6 +37,7 @@ class Passage(NamedTuple):
     start: np.ndarray
     end: np.ndarray
     door: np.ndarray  # the middle of what may stand in the way
+    cost: float  # by D, with the door open
 
     def pose_at(self, position: np.ndarray) -> Pose:
         across, along = (self.end - self.start)[::-1]
@@ -147,9 +148,10 @@ class Places:
         pairs = np.argwhere(np.triu(around > through + LEAST_SHORT_CUT_M, 1))
         points = self.obstructed.data
         doors, served = cluster(self._graph.canvas.cell_of(points)), set()
-        for one, other in pairs[
-            np.argsort(through[tuple(pairs.T)] + too_near[pairs].sum(axis=1), kind="stable")
-        ]:
+        # The best is short, stands back from the door, and runs straight, so that the door is in view.
+        lengths = through[tuple(pairs.T)]
+        bends = lengths - np.hypot(*np.diff(self.positions[brinks[pairs]], axis=1)[:, 0].T)
+        for one, other in pairs[np.argsort(lengths + bends + too_near[pairs].sum(axis=1), kind="stable")]:
             near, far = brinks[[one, other]].tolist()
             start, end = self.positions[near], self.positions[far]
             door = doors[self.obstructed.query((start + end) / 2)[1]]
@@ -157,11 +159,9 @@ class Places:
             detour = around[one, other] - through[one, other]
             if math.isinf(detour) or (door not in served and detour > LEAST_SHORT_CUT_M):
                 served.add(door)
-                middle = points[doors == door].mean(axis=0)
-                self.passages[near, far], self.passages[far, near] = (
-                    Passage(start, end, middle),
-                    Passage(end, start, middle),
-                )
+                passage = Passage(start, end, points[doors == door].mean(axis=0), through[one, other])
+                self.passages[near, far] = passage
+                self.passages[far, near] = passage._replace(start=end, end=start)
                 via = around[:, one, None] + through[one, other] + around[other]
                 around = np.minimum(around, np.minimum(via, via.T))
 

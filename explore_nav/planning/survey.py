@@ -9,29 +9,22 @@ import numpy as np
 from explore_nav.maps.grid import FREE, Grid
 from explore_nav.planning.experience import TRY_S, Experience
 from explore_nav.planning.knowledge import Knowledge
-from explore_nav.planning.places import SAME_PASSAGE_M, Passage, Places
+from explore_nav.planning.places import LEAST_SHORT_CUT_M, SAME_PASSAGE_M, Passage, Places
 from explore_nav.planning.situation import Situation
+from explore_nav.planning.survey_method import PracticalOnMap
 from explore_nav.planning.tasks import Journey, Order, State, Task, place_name
 from explore_nav.planning.trip import END_REACH_M, Purpose, Trip
 from explore_nav.planning.watchdog import Verdict
 from explore_nav.reach.method import THINKING
-from explore_nav.reach.practical import Practical
 from explore_nav.reach.problem import RESET, Problem
 
 THERE_M = 0.25
 SAME_OBSTRUCTION_M = 0.4
-DETOUR_SHARE = 1.8  # of a passage's length: a longer way to its end is not through it
 INTERRUPTION_S = 2.0
 THOUGHT_PLACES = 1500  # one decision tests this many targets, divided by the places that each test plans over
 PASSED, FAILED, ARRIVED = (
     Order(State.EXPLORING, name, is_final=True) for name in ("passed", "failed", "arrived")
 )
-
-
-class _PracticalOnMap(Practical):
-    def _samples_to_rule_out_exits(self) -> np.ndarray:
-        """None: the prior names every outcome that a move can have."""
-        return np.zeros(1)
 
 
 class Attempt(Task):
@@ -64,7 +57,8 @@ class Attempt(Task):
             return FAILED
         reason = f"trying {name}"
         cost = situation.cost_to(situation.graph.nearest_place(passage.end, END_REACH_M)[1][None])[0]
-        if cost <= DETOUR_SHARE * math.dist(passage.start, passage.end) + 1:
+        # A way that is much longer does not lead through this door.
+        if cost <= passage.cost + LEAST_SHORT_CUT_M:
             return Order(State.EXPLORING, reason, Trip(Purpose.POSE, passage.pose_at(passage.end)))
         self._waited += elapsed
         return Order(State.EXPLORING, reason) if self._waited <= TRY_S else FAILED
@@ -93,14 +87,14 @@ class Survey(Task):
     def __init__(self, knowledge: Knowledge, experience: Experience, area: Grid | None) -> None:
         self._knowledge, self._experience = knowledge, experience
         self.area = area  # a new object only when it changes
-        self._moves = 0
+        self.moves = 0
         self._basis: object = None
         self._obstructions_seen = 0
         self._shown: set[Any] = set()
         self._errand: Task | None = None  # the drive that the last move needs
         self._place = self._aim = 0
         self._places: Places
-        self._method: Practical
+        self._method: PracticalOnMap
         self._steps: Generator[int, Any, None]
 
     def next_order(self, situation: Situation, elapsed: float) -> Order:
@@ -148,7 +142,7 @@ class Survey(Task):
         self._places = places = Places(situation.graph, home, experience.obstructions[:, :2], parameters)
         if not places.moves:
             return False
-        self._method = _PracticalOnMap(
+        self._method = PracticalOnMap(
             places.home,
             places.actions,
             Problem(parameters.survey_radius, parameters.survey_epsilon),
@@ -180,7 +174,7 @@ class Survey(Task):
             if action == THINKING:
                 thoughts -= 1
                 continue
-            self._moves += 1
+            self.moves += 1
             if action == RESET:
                 self._aim, errand = places.home, Journey(self._knowledge, ARRIVED)
             else:
@@ -204,7 +198,7 @@ class Survey(Task):
         assert self.area is not None
         area = np.count_nonzero(self.area.cells == FREE) * self.area.resolution**2
         reason = (
-            f"surveyed in {self._moves} moves: {area:.0f} m² can be counted on "
+            f"surveyed in {self.moves} moves: {area:.0f} m² can be counted on "
             f"within {situation.parameters.survey_radius:g} moves of home"
         )
         return Order(State.COMPLETE, reason, is_final=True)
