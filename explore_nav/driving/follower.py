@@ -17,6 +17,7 @@ PIVOT_START_RAD, PIVOT_END_RAD = 1.2, 0.6
 TURN_GAIN = 3.0  # 1/s
 LOOK_AHEAD_SHARES = np.array([1.0, 0.7, 0.45])
 DETOUR_BEARINGS = np.radians(np.arange(-80, 81, 8))
+MOST_CUT_M = 0.04
 DETOUR_LENGTH_M = 0.25
 SEARCH_M = 2.0  # of path, for the point nearest the robot
 
@@ -51,7 +52,8 @@ class Follower:
         offsets = points_along(points, lengths, nearby) - (pose.x, pose.y)
         self._passed = min(float(nearby[(offsets * offsets).sum(axis=1).argmin()]), lengths[-1])
         look_ahead = 0.4 + 0.6 * current.forward
-        aims = pose.to_local(points_along(points, lengths, self._passed + look_ahead * LOOK_AHEAD_SHARES))
+        ahead = self._passed + look_ahead * np.concatenate((LOOK_AHEAD_SHARES, LOOK_AHEAD_SHARES / 2))
+        aims = _within_cut(*np.split(pose.to_local(points_along(points, lengths, ahead)), 2))
         remaining = max(lengths[-1] - self._passed, to_end)
         top_speed = min(parameters.max_speed, stoppable_speed(remaining, parameters.max_acceleration))
         return self._pursue(aims, top_speed, obstacles, parameters)
@@ -83,6 +85,19 @@ class Follower:
             return STOP, Progress.BLOCKED
         speed = min(top_speed, 0.3) * max(0.0, 1 - abs(bearing) / PIVOT_END_RAD)
         return Velocity(speed, _pivot(bearing, parameters).turn), Progress.DRIVING
+
+
+def _within_cut(aims: np.ndarray, halfway: np.ndarray) -> np.ndarray:
+    """The aims, with the nearest standing in for those whose arc cuts the path's corner.
+
+    The path may be rounding something that the lidar cannot see: glass, a keep-out area, a past bump.
+    """
+    half_curvatures = aims[:, 1] / np.maximum((aims * aims).sum(axis=1), 1e-6)
+    cuts = np.abs(half_curvatures * (halfway * halfway).sum(axis=1) - halfway[:, 1])
+    for index in reversed(range(len(aims) - 1)):
+        if cuts[index] > MOST_CUT_M:
+            aims[index] = aims[index + 1]
+    return aims
 
 
 def _clear_bearing(

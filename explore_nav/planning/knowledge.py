@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
+from explore_nav.errors import InputError
+from explore_nav.maps.grid import FREE, MAX_CELLS, OCCUPIED, UNKNOWN, Grid
 from explore_nav.maps.masks import cells_of
 from explore_nav.maps.pose import Pose
 from explore_nav.maps.scan import Scan
@@ -17,6 +18,7 @@ from explore_nav.planning.state_graph import new_graph
 from explore_nav.planning.targets import cluster
 
 LARGE_JUMP_M = 0.5
+FINEST_M, COARSEST_M = 0.01, 0.5
 _NO_MAP = Grid(np.full((1, 1), UNKNOWN, np.int8), 0.05)
 
 
@@ -40,6 +42,7 @@ class Knowledge:
         self._jump: Pose | None = None  # how the pose leapt since the last map
 
     def set_map(self, grid: Grid) -> None:
+        self._check(grid)
         self._new_map = grid
 
     def set_scan(self, scan: Scan, pose: Pose) -> None:
@@ -131,6 +134,25 @@ class Knowledge:
         if self.graph.terrain.belief.add_map(grid, self._parameters.occupied_threshold):
             self.map = grid
             self.maps_taken += 1
+
+    def _check(self, grid: Grid) -> None:
+        """Refuse a map that cannot be planned on, before anything is given up for it."""
+        if not grid.cells.size:
+            return
+        if not grid.cells.size:
+            return
+        if not FINEST_M <= grid.resolution <= COARSEST_M:
+            raise InputError(
+                f"the map's resolution is {grid.resolution:g} m; it must be {FINEST_M} to {COARSEST_M} m"
+            )
+        home = grid.origin.to_local((self.home or grid.origin).position)[::-1] / grid.resolution
+        if (
+            np.prod(np.maximum(home, grid.cells.shape) - np.minimum(home, 0)) > MAX_CELLS
+            or np.abs(home).max() > 2**18
+        ):
+            raise InputError(
+                f"the map's origin ({grid.origin.x:g}, {grid.origin.y:g}) is too far from the robot"
+            )
 
     def _moved_with_jump(self, grid: Grid, jump: Pose) -> bool:
         """Whether the walls round home moved with the pose. After a loop closure, as a rule, they stay."""

@@ -9,6 +9,7 @@ from explore_nav.maps.values import UNSEEN, WALL
 COARSE_M = 0.1
 LEAST_WALL_M, LONGEST_WALL_M = 0.4, 1.2
 CONTINUATION_M = 3.2
+RAGGED_CELLS = 3  # a slanting wall does not end cleanly on coarse cells
 _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _DIRECTIONS = np.column_stack((np.sin(_ANGLES), np.cos(_ANGLES)))
 
@@ -51,7 +52,7 @@ class Surroundings:
         straight = runs[np.arange(len(starts)), direction] * self.size >= LEAST_WALL_M - 1e-6
         lines = starts[straight, None] + rays[direction[straight], :ahead]
         passable = unseen.ravel()[lines]
-        passable[:, :2] |= walls.ravel()[lines[:, :2]]
+        passable[:, :RAGGED_CELLS] = True
         guessed.ravel()[lines[np.logical_and.accumulate(passable, axis=1)]] = True
         return guessed[inner] & self.unseen
 

@@ -14,6 +14,7 @@ from explore_nav.planning.state_graph import StateGraph
 STRETCH = 1.7
 JOINED_CELLS = 3  # frontiers this near each other are one
 OPEN_DEPTH_M = 8.0  # an open frontier is taken to hide this much floor for each metre of its length
+STRAY_CELLS = 3  # where a pocket meets its guessed wall, this many of its cells may look open
 _ROW = 2**20
 _LATER_NEIGHBOURS = np.array((1, _ROW - 1, _ROW, _ROW + 1))
 _STEP_LENGTHS = np.array((1, 2**0.5, 1, 2**0.5))
@@ -55,7 +56,7 @@ def group_targets(graph: StateGraph, cells: np.ndarray, sight: float) -> Targets
     labels = np.unique(frontier * float(_ROW) + number, return_inverse=True)[1]
     aims = cells[least_of_each(labels, np.abs(along - first - number * spacing))]
     hidden = hidden_areas(graph.terrain, cells)
-    is_open = np.bincount(labels, np.isinf(hidden)) > 0
+    is_open = np.bincount(labels, np.isinf(hidden)) >= np.minimum(np.bincount(labels) / 2, STRAY_CELLS + 1)
     benefit: np.ndarray = np.bincount(labels, np.minimum(hidden, OPEN_DEPTH_M * canvas.resolution))
     benefit += (
         is_open * OPEN_DEPTH_M * 2 * graph.terrain.robot_radius

@@ -1,0 +1,90 @@
+"""What the tour thinks a frontier hides, and what it may therefore leave."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenes import ROBOT, Scene, building, centres, graph_of, partition, two_rooms, within
+
+from explore_nav.errors import InputError
+from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
+from explore_nav.maps.pose import Pose
+from explore_nav.planning.targets import group_targets
+
+
+def targets_of(grid, sight=8.0):
+    graph = graph_of(grid)
+    frontier = graph.terrain.frontier
+    return group_targets(graph, frontier[graph.states_at(frontier) >= 0], sight)
+
+
+def turned_room(angle, hidden):
+    """A room of 6 by 5 m at any angle, with the cells for which `hidden(x, y)` holds unknown."""
+    grid = Grid(np.full((280, 280), UNKNOWN, np.int8), 0.05, Pose(-7, -7))
+    x, y = np.moveaxis(Pose(yaw=angle).to_local(centres(grid)), -1, 0)
+    grid.cells[(np.abs(x) < 3.1) & (np.abs(y) < 2.6)] = OCCUPIED
+    grid.cells[(np.abs(x) < 3) & (np.abs(y) < 2.5)] = FREE
+    grid.cells[hidden(x, y)] = UNKNOWN
+    return grid
+
+
+@pytest.mark.parametrize("angle", [0.0, 0.3, 0.785, 1.2])
+def test_a_hidden_corner_is_a_pocket_of_about_its_area(angle):
+    targets = targets_of(turned_room(angle, lambda x, y: x + y > 4.0))  # a triangle of 1.1 m²
+    assert not targets.is_open.any()
+    assert 0.7 < targets.benefit.sum() < 2.4
+
+
+@pytest.mark.parametrize("angle", [0.0, 0.3, 0.785, 1.2])
+@pytest.mark.parametrize("width", [0.6, 0.9])
+def test_a_doorway_is_open_though_the_wall_lines_up_across_it(angle, width):
+    targets = targets_of(turned_room(angle, lambda x, y: (x > 3) & (np.abs(y) < width / 2)))
+    assert targets.is_open.any()
+
+
+def test_a_long_frontier_is_aimed_at_well_away_from_its_ends():
+    hall = building(20, 6)
+    hall.cells[centres(hall)[..., 1] > 3] = UNKNOWN
+    aims = np.sort(targets_of(hall, sight=3.5).positions[:, 0])
+    assert 2.5 < aims[0] < 3.5
+    assert 16.5 < aims[-1] < 17.5
+    assert np.diff(aims).max() < 2 * 3.5
+
+
+def test_a_room_behind_a_narrow_door_is_seen_however_low_the_price():
+    scene = Scene(building(9, 3, *partition(7, 3, (2.2, 2.82))), detour_per_area=0.1)
+    scene.assert_completes()
+
+
+def test_a_mapped_obstacle_that_the_lidar_sees_through_is_still_avoided():
+    glass = (1.9, 0.0, 2.0, 1.7)
+
+    def draw_glass(scene, readings):
+        if readings.map is None:
+            return readings
+        cells = np.where(within(readings.map, glass), np.int8(OCCUPIED), readings.map.cells)
+        return readings._replace(map=replace(readings.map, cells=cells))
+
+    scene = Scene(two_rooms(), spoil=draw_glass)
+    scene.assert_completes()
+    assert (
+        np.hypot(scene.track[:, 0] - 1.95, np.maximum(scene.track[:, 1] - 1.7, 0)).min() > ROBOT.robot_radius
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"resolution": 1e-6}, "resolution"),
+        ({"resolution": 5.0}, "resolution"),
+        ({"origin": Pose(1e7, 0)}, "too far"),
+    ],
+)
+def test_a_map_that_cannot_be_planned_on_is_refused_and_nothing_is_lost(change, cause):
+    scene = Scene(two_rooms())
+    scene.wait(2)
+    graph = scene.explorer.knowledge.graph
+    with pytest.raises(InputError, match=cause):
+        scene.explorer.set_map(replace(scene.robot.mapper.grid(), **change))
+    scene.assert_completes()
+    assert scene.explorer.knowledge.graph is graph
