@@ -222,3 +222,13 @@ def test_a_run_with_every_fault_touches_nothing_that_it_could_see():
     rooms = building(8, 4, *partition(3, 4, (0.4, 1.3)))
     scene = Scene(rooms, faults=("all",), patience=30.0, lidar_range=3.5, map_style="slam_toolbox")
     scene.assert_completes(400, metres=0.2)
+
+
+def test_starting_again_retries_what_was_given_up():
+    scene = Scene(building(8, 1.5), Pose(4.5, 0.75, math.pi), output="nav2", lidar_range=2.0)
+    is_mended = False
+    Navigator(scene, lambda goal: goal.x < 4 and not is_mended)
+    scene.finish(State.INCOMPLETE)
+    is_mended = True
+    scene.explorer.start()
+    scene.assert_completes(**ROUGHLY)

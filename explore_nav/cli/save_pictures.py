@@ -13,14 +13,14 @@ from explore_nav.parameters import Parameters
 from explore_nav.planning.flight_record import Decision
 from explore_nav.planning.learned import Learned
 from explore_nav.planning.replay import Repeat
-from explore_nav.sim.pictures import COLOURS, PALETTE, _View
+from explore_nav.sim.pictures import COLOURS, PALETTE, View
 
 PANEL_INCHES, MOST_COLUMNS = 3.6, 6
 ALARM, FRONTIER = "#c8102e", "#b04fd6"
 
 
 def draw_route(path: Path, learned: Learned, parameters: Parameters, points: np.ndarray, title: str) -> None:
-    view = _View.around([learned.map], points, 1000)
+    view = View.around([learned.map], points, 1000)
     figure = Figure(figsize=np.maximum(np.array(view.size) / 120, 4) + 1, dpi=120, constrained_layout=True)
     axes = figure.subplots()
     _draw_floor(axes, view, learned.map, learned.home, parameters)
@@ -35,7 +35,7 @@ def draw_route(path: Path, learned: Learned, parameters: Parameters, points: np.
 
 
 def draw_decisions(path: Path, decisions: list[Decision], repeats: list[Repeat], home: Pose) -> None:
-    view = _View.around([decision.map for decision in decisions], home.position[None], 500)
+    view = View.around([decision.map for decision in decisions], home.position[None], 500)
     columns = min(len(decisions), MOST_COLUMNS)
     rows, height = math.ceil(len(decisions) / columns), PANEL_INCHES * min(view.size[1] / view.size[0], 1.3)
     size = max(columns, 2) * PANEL_INCHES, rows * (height + 0.7) + 0.5
@@ -55,7 +55,7 @@ def draw_decisions(path: Path, decisions: list[Decision], repeats: list[Repeat],
     _finish(figure, axes, path)
 
 
-def _draw_floor(axes: Axes, view: _View, grid: Grid, home: Pose, parameters: Parameters) -> None:
+def _draw_floor(axes: Axes, view: View, grid: Grid, home: Pose, parameters: Parameters) -> None:
     (left, bottom), (right, top) = view.corner, view.corner + np.array(view.size) * view.pixel_m
     axes.imshow(PALETTE[view.paint(grid)], extent=(left, right, bottom, top))
     for corners in filter(None, (parameters.boundary_corners, *parameters.keep_out_corners)):

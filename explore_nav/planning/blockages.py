@@ -61,10 +61,10 @@ def find_blockages(situation: Situation, wanted: np.ndarray, or_frontier: bool =
     found = []
     for label, middle in zip(np.flatnonzero(wide), cells[middle_members(cells, labels)][wide], strict=True):
         states = graph.states_at(middle + offsets)
-        reachable = np.isfinite(situation.distances[states])
+        reachable = situation.in_range[states]
         if not reachable.any():
             continue
-        beyond = np.unique(states[(states != NO_STATE) & ~reachable])
+        beyond = np.unique(states[(states != NO_STATE) & np.isinf(situation.distances[states])])
         behind = np.append(np.isfinite(graph.goals.distance_rows(beyond)).any(axis=0), False)
         # Floor that was only glimpsed through a door may have frontiers that people standing there hid.
         is_door = np.hypot(*np.ptp(cells[labels == label], axis=0)) * canvas.resolution >= LEAST_DOOR_M

@@ -31,6 +31,8 @@ GIVING_UP_M = 1.2
 class FrontierSearch:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
+        dismissed = knowledge.graph.canvas["dismissed"]
+        dismissed[dismissed] = False  # a new search tries again what the last gave up
         self.strategy: Strategy = Strategy()
         self.goal: Pose | None = None
         self.given_up: list[np.ndarray] = []

@@ -55,7 +55,7 @@ def draw_run(
     """Draw the map with `trajectory` (n, 4: t, x, y, yaw), and the coverage (0 to 1) at each distance."""
     from matplotlib.figure import Figure  # takes longer to import than most commands take to run
 
-    view = _View.around([explored], trajectory[:, 1:3], MAP_SIDE_PX)
+    view = View.around([explored], trajectory[:, 1:3], MAP_SIDE_PX)
     map_inches = np.maximum(np.array(view.size) / 100, (5, 2))
     width, height = max(map_inches[0], 8) + 1.2, map_inches[1] + 3.6
     figure = Figure(figsize=(width, height), dpi=130)
@@ -72,7 +72,7 @@ def draw_run(
     figure.savefig(path, facecolor="white")
 
 
-def _draw_map(axes: "Axes", view: "_View", explored: Grid, trajectory: np.ndarray) -> None:
+def _draw_map(axes: "Axes", view: "View", explored: Grid, trajectory: np.ndarray) -> None:
     right, top = view.corner + np.array(view.size) * view.pixel_m
     axes.imshow(PALETTE[view.paint(explored)], extent=(view.corner[0], right, view.corner[1], top))
     x, y = trajectory[:, 1], trajectory[:, 2]
@@ -102,13 +102,13 @@ def write_animation(path: str | Path, frames: list[Frame], trajectory: np.ndarra
         raise ValueError("an animation needs at least one frame")
     chosen = np.linspace(len(frames) - 1, 0, min(len(frames), MAX_FRAMES)).round().astype(int)[::-1]
     frames = [frames[index] for index in chosen]
-    view = _View.around([frame.grid for frame in frames], trajectory[:, 1:3], ANIMATION_SIDE_PX)
+    view = View.around([frame.grid for frame in frames], trajectory[:, 1:3], ANIMATION_SIDE_PX)
     first, *others = (_draw_frame(view, frame, trajectory) for frame in frames)
     durations = [FRAME_MS] * len(others) + [LAST_FRAME_MS]
     first.save(path, "GIF", save_all=True, append_images=others, duration=durations if others else 0, loop=0)
 
 
-def _draw_frame(view: "_View", frame: Frame, trajectory: np.ndarray) -> Image.Image:
+def _draw_frame(view: "View", frame: Frame, trajectory: np.ndarray) -> Image.Image:
     """Flat colours from one small palette are what keeps the file small."""
     captioned = np.pad(view.paint(frame.grid), ((0, CAPTION_PX), (0, 0)), constant_values=INK["unknown"])
     image = Image.fromarray(captioned)
@@ -140,7 +140,7 @@ def _draw_frame(view: "_View", frame: Frame, trajectory: np.ndarray) -> Image.Im
 
 
 @dataclass(frozen=True, eq=False)
-class _View:
+class View:
     """An upright window on the map frame, whatever the grids' origins."""
 
     corner: np.ndarray  # lower left, in metres
@@ -148,7 +148,7 @@ class _View:
     size: tuple[int, int]  # width and height in pixels
 
     @classmethod
-    def around(cls, grids: list[Grid], points: np.ndarray, side_px: int) -> "_View":
+    def around(cls, grids: list[Grid], points: np.ndarray, side_px: int) -> "View":
         everything = np.vstack([points, *(_ends_of_known_rows(grid) for grid in grids)])
         low, high = everything.min(axis=0) - MARGIN_M, everything.max(axis=0) + MARGIN_M
         pixel_m = float((high - low).max()) / side_px
