@@ -79,8 +79,6 @@ class Sensors:
             stamp, pose = seconds_of(message.header.stamp), pose_of(message.pose.pose)
             if not all(map(math.isfinite, pose)):
                 raise InputError("the odometry's pose is not finite: check the base's driver")
-            if self.history.stamps and stamp < self.history.stamps[-1] - 1.0:
-                self.transforms.forget_motion()
             self.history.add(stamp, pose.compose(base))
         return self.history.poses[-1]
 

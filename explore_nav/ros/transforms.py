@@ -12,6 +12,7 @@ from explore_nav.ros.inbox import Inbox, any_publisher
 from explore_nav.ros.messages import frame_name, seconds_of, yaw_of
 
 QUEUE_DEPTH = 100
+REWIND_S = 1.0  # a smaller step back is a message out of order
 
 
 class NoTransform(Exception):
@@ -31,19 +32,12 @@ class Transforms:
         self._node = node
         self._buffer: Any = None
         self._parents: dict[str, str] = {}
+        self._stamps: dict[str, float] = {}
         self._heard: dict[str, float] = {}  # when each frame last came; inf for a static one
         self._now = self._tick_before = -math.inf
 
     def tick(self, now: float) -> None:
-        if now < self._now:
-            self.forget_motion()
         self._tick_before, self._now = min(self._now, now), now
-
-    def forget_motion(self) -> None:
-        """After time has run backwards, tf2 would refuse all that is new as too old."""
-        if self._buffer is not None:
-            self._buffer.clear()
-        self._heard = {frame: heard for frame, heard in self._heard.items() if heard == math.inf}
 
     def look_up(self, parent: str, child: str, stamp: float = 0.0) -> Transform:
         """Where `child` lies in `parent`, by default at the latest. Never waits; raises NoTransform."""
@@ -91,8 +85,11 @@ class Transforms:
         store = self._buffer.set_transform_static if is_static else self._buffer.set_transform
         for message in inbox.take():
             for link in message.transforms:
+                child, stamp = frame_name(link.child_frame_id), seconds_of(link.header.stamp)
+                if not is_static and stamp < self._stamps.get(child, stamp) - REWIND_S:
+                    self._buffer.clear()  # or tf2 would refuse all that follows as too old
                 store(link, "tf")
-                child = frame_name(link.child_frame_id)
+                self._stamps[child] = stamp
                 self._parents[child] = frame_name(link.header.frame_id)
                 self._heard[child] = math.inf if is_static else self._tick_before
 
