@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scenes import START, Scene, as_costmap, building, centres, spoil_maps, three_rooms, two_rooms
+from scenes import ROBOT, START, Scene, as_costmap, building, centres, spoil_maps, three_rooms, two_rooms
 
 from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from explore_nav.maps.pose import Pose
+from explore_nav.planning.knowledge import Knowledge
 from explore_nav.planning.tasks import State
 
 
@@ -214,3 +215,17 @@ def test_a_building_within_a_map_of_200_metres_keeps_to_the_memory_budget():
     scene = Scene(two_rooms(), spoil=spoil_maps(vast), memory_budget=1.0)
     scene.assert_completes()
     assert scene.explorer.knowledge.graph.goals.nbytes < 1e6
+
+
+def test_home_moves_with_a_map_that_leaps_just_before_the_pose():
+    grid, leap = three_rooms(), Pose(3.0, -2.0, 0.4)
+    leapt = replace(grid, origin=leap.compose(grid.origin))
+    knowledge = Knowledge(ROBOT)
+    knowledge.home = START
+    for now, drawn in enumerate((grid, leapt)):
+        knowledge.set_map(drawn)
+        knowledge.update(now, START)
+    knowledge.note_jump(START, leap.compose(START))
+    knowledge.set_map(leapt)
+    knowledge.update(2, leap.compose(START))
+    assert knowledge.home == pytest.approx(leap.compose(START))

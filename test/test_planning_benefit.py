@@ -88,3 +88,13 @@ def test_a_map_that_cannot_be_planned_on_is_refused_and_nothing_is_lost(change, 
         scene.explorer.set_map(replace(scene.robot.mapper.grid(), **change))
     scene.assert_completes()
     assert scene.explorer.knowledge.graph is graph
+
+
+def test_no_wall_is_guessed_across_a_doorway_that_empty_beams_went_through():
+    """slam_toolbox leaves such a doorway, and the floor before it, unknown."""
+    grid = turned_room(0.0, lambda x, y: np.hypot(x - 3, y) < 0.7)
+    assert not targets_of(grid).is_open.any()
+    graph = graph_of(grid)
+    graph.terrain.paint("glimpsed", np.array((3.0, 0.0)), 0.3, True)
+    frontier = graph.terrain.frontier
+    assert group_targets(graph, frontier[graph.states_at(frontier) >= 0], 8.0).is_open.any()

@@ -44,6 +44,7 @@ class Belief:
         "live": np.int8,
         "openness": np.uint8,  # the best so far: 0, ONCE_FLOOR or ONCE_OPEN
         "roomy": np.bool_,  # an obstacle here has appeared, and may go again
+        "glimpsed": np.bool_,  # an empty beam went through, which some SLAM packages ignore
         **ghosts.LAYERS,
     }
 
@@ -170,6 +171,8 @@ class Belief:
         return may_move & self._obstacles((slice(None), slice(None)))
 
     def _count_beams(self, scan: Scan, pose: Pose) -> None:
+        empty = trace(self._canvas, scan, pose, clear_range=scan.reach, hit_range=0.0)
+        self._canvas["glimpsed"].ravel()[empty.crossed] = True
         far = trace(self._canvas, scan, pose, clear_range=0.0)
         crossed, counts = np.unique(self._unmapped(far.crossed), return_counts=True)
         beams = self._canvas["beams"].ravel()

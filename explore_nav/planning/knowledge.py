@@ -10,6 +10,7 @@ from explore_nav.maps.scan import Scan
 from explore_nav.maps.values import WALL, classify
 from explore_nav.parameters import Parameters
 from explore_nav.planning.interests import Interests
+from explore_nav.planning.landmarks import Landmarks
 from explore_nav.planning.learned import Learned
 from explore_nav.planning.limits import Limits
 from explore_nav.planning.pace import Pace
@@ -33,6 +34,7 @@ class Knowledge:
         self.home: Pose | None = None
         self.map: Grid | None = None
         self.maps_taken = 0
+        self._landmarks = Landmarks(parameters.occupied_threshold)
         self.last_scan: tuple[Scan, Pose] | None = None
         self.interests = Interests(np.reshape(parameters.interest_points, (-1, 2)))
         self._limits = Limits()
@@ -122,7 +124,7 @@ class Knowledge:
         grid, self._new_map = self._new_map, None
         if grid is None or not (grid.cells >= 0).any():
             return
-        moved = self._jump is not None and self._moved_with_jump(grid, self._jump)
+        moved = self._jump is not None and self._landmarks.moved_with(self._jump, grid)
         if moved and self._jump is not None and self.home is not None:
             self.home = self._jump.compose(self.home)
             self.bars = Bars()
@@ -134,11 +136,11 @@ class Knowledge:
         if self.graph.terrain.belief.add_map(grid, self._parameters.occupied_threshold):
             self.map = grid
             self.maps_taken += 1
+            if self.home is not None:
+                self._landmarks.renew(grid, self.home, at_once=moved)
 
     def _check(self, grid: Grid) -> None:
         """Refuse a map that cannot be planned on, before anything is given up for it."""
-        if not grid.cells.size:
-            return
         if not grid.cells.size:
             return
         if not FINEST_M <= grid.resolution <= COARSEST_M:
@@ -153,17 +155,3 @@ class Knowledge:
             raise InputError(
                 f"the map's origin ({grid.origin.x:g}, {grid.origin.y:g}) is too far from the robot"
             )
-
-    def _moved_with_jump(self, grid: Grid, jump: Pose) -> bool:
-        """Whether the walls round home moved with the pose. After a loop closure, as a rule, they stay."""
-        if self.map is None or self.home is None:
-            return False
-        threshold = self._parameters.occupied_threshold
-        walls = self.map.centre_of(np.argwhere(self.map.cells > threshold))
-        walls = walls[np.argsort(np.hypot(*(walls - self.home.position).T))[:1000]]
-
-        def matches(points: np.ndarray) -> int:
-            cells = grid.cell_of(points)
-            return int(np.count_nonzero(grid.cells[tuple(cells[grid.contains(cells)].T)] > threshold))
-
-        return matches(jump.to_parent(walls)) > matches(walls)

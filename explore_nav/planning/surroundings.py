@@ -23,9 +23,10 @@ class Surroundings:
         margin = round(reach / self.size)
         self.first = np.maximum(cells.min(axis=0) // scale - margin, -(-canvas.corner // scale))
         last = np.minimum(cells.max(axis=0) // scale + margin, (canvas.corner + canvas.shape) // scale)
-        kinds = _greatest_in_blocks(canvas["view"][canvas.window(self.first * scale, last * scale)], scale)
+        window = canvas.window(self.first * scale, last * scale)
+        kinds = _greatest_in_blocks(canvas["view"][window], scale)
         self.walls, self.unseen = kinds == WALL, kinds == UNSEEN
-        self.guessed = self._continued_walls()
+        self.guessed = self._continued_walls() & ~_greatest_in_blocks(canvas["glimpsed"][window], scale)
 
     def coarse(self, cells: np.ndarray) -> np.ndarray:
         return cells // self.scale - self.first

@@ -7,7 +7,7 @@ from explore_nav.planning.situation import Situation, Strategy
 from explore_nav.planning.targets import Targets
 
 # Estimated floor that may be left unseen, as a share of that seen. Estimates err on the high side.
-SKIPPED_SHARE = 0.025
+SKIPPED_SHARE = 0.02
 PRICE_STEP, PRICE_STEPS = 1.6, 8
 LEAST_PRIZE_M = 0.2
 # A near frontier that is left for the way back may not lie on it, once the far ones have opened up.
