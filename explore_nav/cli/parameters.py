@@ -26,7 +26,12 @@ def run(arguments: argparse.Namespace) -> int:
         limits = "{:.10g} to {:.10g}".format(*declaration.limits) if declaration.limits else ""
         allowed = limits or ", ".join(f"`{choice}`" for choice in declaration.choices)
         notes = " *Live.*" * declaration.live + " *ROS only.*" * declaration.ros_only
-        print(
-            f"| `{name}` | {default} | {allowed} | {', '.join(declaration.readers)} | {declaration.description}{notes} |"
+        cells = (
+            f"`{name}`",
+            default,
+            allowed,
+            ", ".join(declaration.readers),
+            declaration.description + notes,
         )
+        print(f"| {' | '.join(cells)} |")
     return 0

@@ -74,7 +74,7 @@ def list_cases(folder: Path, names: list[str], starts: int, lidar_ranges: list[f
 
 
 def run_jobs(jobs: list[Job], workers: int) -> Iterator[dict[str, Any]]:
-    """A report for each job, as it ends. Each has a process of its own, so that its peak memory is its own."""
+    """A report for each job, as it ends. Each has its own process, and so its own peak memory."""
     with multiprocessing.get_context("fork").Pool(workers, maxtasksperchild=1) as pool:
         yield from pool.imap_unordered(_run_job, jobs)
 

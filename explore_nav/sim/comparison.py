@@ -64,6 +64,8 @@ def summarise(runs: list[Report]) -> dict[str, str]:
     good = (column("coverage") >= GOOD_COVERAGE) & (column("home_error_m") <= HOME_M)
     complete = column("state") == "complete"
     speeds = column("distance_m") / column("time_s") / [run["parameters"]["max_speed"] for run in runs]
+    typical_ms, slow_ms = column("decision_ms_p50"), column("decision_ms_p99")
+    mapped, factors = column("map_coverage"), column("real_time_factor")
     big = [run for run in runs if run["floor_m2"] >= BIG_WORLD_M2 and run["whole_map_pass_ms"]]
     return {
         "runs": str(len(runs)),
@@ -74,15 +76,15 @@ def summarise(runs: list[Report]) -> dict[str, str]:
         "collisions": str(column("collisions").sum()),
         "bumps into the unseen": str(column("bumps").sum()),
         "coverage: mean, least": f"{column('coverage').mean():.2%}, {column('coverage').min():.2%}",
-        "held by the map: mean, least": f"{column('map_coverage').mean():.2%}, {column('map_coverage').min():.2%}",
+        "held by the map: mean, least": f"{mapped.mean():.2%}, {mapped.min():.2%}",
         "farthest end from home": f"{column('home_error_m').max():.2f} m",
         "mean speed, of max_speed": f"{speeds.mean():.0%}",
-        "decision: median, worst p99": f"{np.median(column('decision_ms_p50')):.1f}, {column('decision_ms_p99').max():.0f} ms",
+        "decision: median, worst p99": f"{np.median(typical_ms):.1f}, {slow_ms.max():.0f} ms",
         "decision, of a whole-map pass": str(
             geometric([run["decision_ms_p50"] / run["whole_map_pass_ms"] for run in big])
         ),
         "most memory: planner, process": f"{column('planner_mb').max():.0f}, {column('peak_mb').max()} MB",
-        "times real time: median, least": f"{np.median(column('real_time_factor')):.0f}, {column('real_time_factor').min():.0f}",
+        "times real time: median, least": f"{np.median(factors):.0f}, {factors.min():.0f}",
     }
 
 
