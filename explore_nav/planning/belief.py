@@ -11,7 +11,7 @@ from explore_nav.maps.masks import cells_of, dilate, disc, erode
 from explore_nav.maps.pose import Pose, wrap_angle
 from explore_nav.maps.rays import Trace, trace
 from explore_nav.maps.scan import Scan
-from explore_nav.maps.values import UNSEEN, WALL, classify
+from explore_nav.maps.values import FLOOR, UNSEEN, WALL, classify
 from explore_nav.planning import ghosts
 from explore_nav.planning.boxes import boxes_round
 
@@ -28,6 +28,7 @@ LACKING = 254  # known from our own scans, but to be driven past again for the m
 JUST_HIT = 2  # counts down with each scan that crosses the cell
 LAPSED, VACATED = -1, -2  # hit once; since then not looked at, or seen through
 LIVE_LIFETIME_S = 12.0
+MISPLACED_M = 8.0
 GHOST_PERIOD_S = 0.9
 ROOMY_CELLS = 3
 ONCE_FLOOR, ONCE_OPEN = 1, 2
@@ -90,8 +91,11 @@ class Belief:
         window = canvas.window(low, high)
         cells = cells_of(kinds != canvas["mapped"][window]) + low
         changed = canvas.flat(cells)
+        was_floor = canvas["mapped"].ravel()[changed] == FLOOR
         canvas["mapped"][window] = kinds
-        canvas["beams"].ravel()[changed] = 0
+        # A redrawn map drops floor here and there. It stays seen, as if the map were yet to get it.
+        dropped = was_floor & (canvas["mapped"].ravel()[changed] == UNSEEN)
+        canvas["beams"].ravel()[changed] = dropped * ENOUGH_BEAMS
         canvas["live"].ravel()[changed[~canvas["roomy"].ravel()[changed]]] = 0
         self.touch(cells)
         return True
@@ -135,11 +139,18 @@ class Belief:
     def is_lacking(self, indices: np.ndarray) -> np.ndarray:
         return self._canvas["beams"].ravel()[indices] == LACKING
 
-    def forget_scans(self) -> None:
-        """After a large jump of the pose, our own scans lie in the wrong place."""
-        for name in self.LAYERS.keys() - {"mapped"}:
-            self.touch(cells_of(self._canvas[name] != 0) + self._canvas.corner)
-            self._canvas[name][:] = 0
+    def forget_scans(self, position: np.ndarray) -> None:
+        """After a large jump of the pose from here, our latest scans lie in the wrong place.
+
+        What is known of doors and people is kept: the map may still show them, and nothing else clears it.
+        """
+        canvas = self._canvas
+        cell, reach = canvas.cell_of(position), round(MISPLACED_M / canvas.resolution)
+        window = canvas.window(cell - reach, cell + reach)
+        beams, live = canvas["beams"][window], canvas["live"][window]
+        self.touch(cells_of((beams > 0) | (live > 0)) + canvas.corner + (window[0].start, window[1].start))
+        beams[:] = 0
+        live[live > 0] = LAPSED
 
     def touch(self, cells: np.ndarray) -> None:
         if len(cells):

@@ -50,7 +50,9 @@ def find_blockages(situation: Situation, wanted: np.ndarray, or_frontier: bool =
     graph, canvas = situation.graph, situation.graph.canvas
     if not (len(wanted) or or_frontier):
         return []
-    movable = graph.terrain.belief.appeared() | canvas["barred"]
+    movable = (
+        graph.terrain.belief.appeared() | canvas["barred"] | (canvas["trail"] & (canvas["view"] == WALL))
+    )
     cells = cells_of(movable) + canvas.corner
     if not len(cells):
         return []

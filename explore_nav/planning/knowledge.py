@@ -66,7 +66,7 @@ class Knowledge:
         if before.distance_to(after) > LARGE_JUMP_M or abs(before.inverse().compose(after).yaw) > 0.2:
             self._jump = after.compose(before.inverse()).compose(self._jump or Pose())
             self._new_scan = None
-            self.graph.terrain.belief.forget_scans()
+            self.graph.terrain.belief.forget_scans(before.position)
 
     def update(self, now: float, pose: Pose) -> None:
         self.take_new_map()
