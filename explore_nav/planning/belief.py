@@ -22,7 +22,9 @@ ENOUGH_BEAMS = 3
 # If a cell was this near the lidar and the map still lacks it, going there again would not help.
 NEAR_M = 2.0
 SETTLED = 255
-LACKING = 254  # known from our own scans, but to be driven past again for the map's sake
+# Known from our own scans, but to be driven past again for the map's sake. It counts up to SETTLED,
+# as one scan from that near may still be too few beams.
+LACKING = SETTLED - 2
 
 # The `live` layer: what our own lidar last said of a cell that the map lacks or has as open floor.
 JUST_HIT = 2  # counts down with each scan that crosses the cell
@@ -119,8 +121,9 @@ class Belief:
         """Take these cells as seen for good, whether or not the map ever has them."""
         indices = self._unmapped(indices)
         beams = self._canvas["beams"].ravel()
-        self._touch_flat(indices[(beams[indices] < ENOUGH_BEAMS) | (beams[indices] == LACKING)])
-        beams[indices] = SETTLED
+        before = beams[indices]
+        beams[indices] = np.where(before == LACKING, LACKING + 1, SETTLED)
+        self._touch_flat(indices[(before < ENOUGH_BEAMS) | _is_lacking(before)])
 
     def unmapped_area(self) -> float:
         """The area that counts as seen although the map lacks it, in m²."""
@@ -134,10 +137,10 @@ class Belief:
 
     def lacking(self, window: Window) -> np.ndarray:
         """The mask of marked cells, less mere speckle."""
-        return erode(self._canvas["beams"][window] == LACKING)
+        return erode(_is_lacking(self._canvas["beams"][window]))
 
     def is_lacking(self, indices: np.ndarray) -> np.ndarray:
-        return self._canvas["beams"].ravel()[indices] == LACKING
+        return _is_lacking(self._canvas["beams"].ravel()[indices])
 
     def forget_scans(self, position: np.ndarray) -> None:
         """After a large jump of the pose from here, our latest scans lie in the wrong place.
@@ -251,3 +254,7 @@ class Belief:
     def _touch_flat(self, indices: np.ndarray) -> None:
         if len(indices):
             self.touch(self._canvas.unflat(indices))
+
+
+def _is_lacking(beams: np.ndarray) -> np.ndarray:
+    return (beams >= LACKING) & (beams < SETTLED)
