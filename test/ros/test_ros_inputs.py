@@ -18,7 +18,7 @@ from explore_nav.maps.pose import Pose
 from explore_nav.ros.messages import grid_message, header
 
 
-def test_b1_b10_i8_it_names_each_missing_input_in_turn_and_then_starts_on_the_scan_alone(rig):
+def test_it_names_each_missing_input_in_turn_and_then_starts_on_the_scan_alone(rig):
     explorer = rig.start("explorer")
     rig.wait_for(lambda: "robot_radius" in rig.log(explorer), "the node to start")
     started = time.monotonic()
@@ -42,14 +42,14 @@ def test_b1_b10_i8_it_names_each_missing_input_in_turn_and_then_starts_on_the_sc
     rig.wait_for_words("resolution", key="last_error")  # so a volatile map is heard
 
 
-def test_b4_topics_left_outside_the_namespace_are_pointed_out(rig):
+def test_topics_left_outside_the_namespace_are_pointed_out(rig):
     Robot(rig)
     rig.watch_namespace("/robot1")
     rig.start("explorer")
     rig.wait_for_words("no node publishes /robot1/scan", "scan:=/scan", "odom:=/odom", "map:=/map")
 
 
-def test_b7_b8_b9_a_stamped_base_with_its_own_clock_and_a_ragged_lidar(rig):
+def test_a_stamped_base_with_its_own_clock_and_a_ragged_lidar(rig):
     chance = np.random.default_rng(0)
 
     def spoil(scan):
@@ -73,7 +73,7 @@ def test_it_says_when_it_needs_tf2_and_lacks_it(rig, without_tf2):
     rig.wait_for_words("base_link and lidar differ", "tf2_ros is not installed")
 
 
-def test_e5_i8_broken_and_resized_maps_amid_service_calls_are_survived(rig):
+def test_broken_and_resized_maps_amid_service_calls_are_survived(rig):
     robot = Robot(rig, time_scale=3, silent={"map"})
     head = header(0, "map")
     robot.maps.publish(grid_message(Grid(np.zeros((0, 0), np.int8), 0.05), head))

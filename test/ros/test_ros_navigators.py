@@ -94,7 +94,7 @@ def assert_explored_without_our_velocity(rig, robot):
     assert rig.node.count_publishers("/cmd_vel") == 0
 
 
-def test_c1_replaced_goals_are_not_failures_and_pause_reset_and_shutdown_cancel(rig):
+def test_replaced_goals_are_not_failures_and_pause_reset_and_shutdown_cancel(rig):
     robot = Robot(rig, hall(9.0), time_scale=4)
     nav2 = Nav2(rig, robot)
     rig.start("driver")  # as when only a parameter file names the output
@@ -119,7 +119,7 @@ def test_c1_replaced_goals_are_not_failures_and_pause_reset_and_shutdown_cancel(
     assert rig.wait_for_exit(explorer) == 0 and nav2.endings[-1] == "cancelled"
 
 
-def test_b1_b2_c3_d2_a_server_that_is_elsewhere_then_inactive_then_failing_then_mute(rig):
+def test_a_server_that_is_elsewhere_then_inactive_then_failing_then_mute(rig):
     robot = Robot(rig, time_scale=4)
     elsewhere = Nav2(rig, None, "/robot2/navigate_to_pose")
     rig.start("explorer", output="nav2")

@@ -27,7 +27,7 @@ def test_zero_follows_within_a_second_of_any_death_and_then_cmd_vel_is_left_alon
     assert robot.seconds_to_stop(explorer.kill) < 1.0
 
 
-def test_h3_zero_is_the_last_command_on_a_signal(rig):
+def test_zero_is_the_last_command_on_a_signal(rig):
     robot = Robot(rig, hall(12.0))
     explorer = rig.start("explorer")
     for number in (signal.SIGINT, signal.SIGTERM):

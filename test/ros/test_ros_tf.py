@@ -9,7 +9,7 @@ from ros_robot import START, Robot, assert_all_seen, assert_at_start, flat, hall
 from explore_nav.maps.pose import Pose
 
 
-def test_b3_b5_tf_that_is_late_or_split_is_named_and_dead_tf_stops_the_robot(rig):
+def test_tf_that_is_late_or_split_is_named_and_dead_tf_stops_the_robot(rig):
     robot = Robot(rig, hall(12.0), has_tf=True, silent={"slam_tf"}, slam_odometry_frame="robot1/odom")
     rig.start("driver")
     rig.start("explorer")
@@ -24,7 +24,7 @@ def test_b3_b5_tf_that_is_late_or_split_is_named_and_dead_tf_stops_the_robot(rig
         robot.silent.clear()
 
 
-def test_b6_a_flipped_lidar_filtered_odometry_a_jump_of_the_map_and_a_rewound_clock(rig):
+def test_a_flipped_lidar_filtered_odometry_a_jump_of_the_map_and_a_rewound_clock(rig):
     robot = Robot(rig, flat(), time_scale=3, has_tf=True, clock_offset=500.0, odometry_error=Pose(3, -1, 0.8))
     rig.start("driver")
     rig.start("explorer")
