@@ -248,3 +248,17 @@ def test_a_stall_is_told_from_a_bare_corridor(view, reach):
     assert not stalls(dead_end, 0.2, 0.2, view, reach)
     assert stalls(corridor, 0, 0, view, reach)
     assert stalls(dead_end, 0, 1, view, reach)
+
+
+def test_silent_odometry_does_not_carry_the_robot_into_a_wall_that_it_was_nearing():
+    robot, driver = SimulatedRobot(World(building(3, 2)), Pose(0.5, 1.0), ROBOT), Driver(ROBOT)
+    for _ in range(80):
+        readings = robot.advance(CONTROL_PERIOD_S)
+        if robot.pose.x < 2.4:
+            driver.set_pose(robot.now, readings.odometry)
+        if readings.sweep:
+            driver.set_scan(robot.now, readings.sweep.scan, readings.sweep.odometry)
+        driver.set_path(robot.now, Path(np.array([(0.5, 1.0), (5.0, 1.0)])))
+        robot.command(driver.step(robot.now)[0])
+    assert robot.pose.x > 2.4
+    assert robot.collisions == 0

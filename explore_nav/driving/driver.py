@@ -59,6 +59,9 @@ class Driver:
         """Call every CONTROL_PERIOD_S."""
         elapsed = min(max(now - self._commanded_at, 0.0), 2 * CONTROL_PERIOD_S)
         self._stall_watch.add_command(self._command.forward * elapsed)
+        if now - self._heard["odometry"] > CONTROL_PERIOD_S / 2:
+            # Until silent odometry times out the robot rolls on, and must not be steered as if it stood.
+            self._pose = self._pose.compose(self._command.over(elapsed))
         self._command, feedback = self._decide(now, elapsed)
         self._commanded_at = now
         return self._command, feedback

@@ -5,12 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explore_nav.maps.pose import Pose
+
 REACTION_S = 0.25  # from a scan being taken to the wheels obeying
 
 
 class Velocity(NamedTuple):
     forward: float = 0.0  # m/s
     turn: float = 0.0  # rad/s
+
+    def over(self, seconds: float) -> Pose:
+        """The motion that it makes in a short time."""
+        travel, turn = self.forward * seconds, self.turn * seconds
+        return Pose(travel * math.cos(turn / 2), travel * math.sin(turn / 2), turn)
 
 
 STOP = Velocity()

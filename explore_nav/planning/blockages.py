@@ -58,6 +58,7 @@ def find_blockages(situation: Situation, wanted: np.ndarray, or_frontier: bool =
         return []
     labels = cluster(cells)
     wide = np.bincount(labels) * canvas.resolution >= LEAST_WIDTH_M
+    wide[labels[canvas.read("trail", cells)]] = True  # a speck there was no chair leg all along
     offsets = disc((graph.terrain.robot_radius + REACH_M) / canvas.resolution)
     driven = np.unique(canvas["state"][canvas["trail"]]) - 1
     found = []

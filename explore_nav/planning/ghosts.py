@@ -1,7 +1,8 @@
 """Find what the map still shows of people and doors that have moved on.
 
 The lidar seeing through a mapped obstacle is not enough: a camera may have mapped something low, or the
-user may have drawn glass. So it counts only near where the lidar itself once hit something that has gone.
+user may have drawn glass. So it counts only where the robot has driven, or near where the lidar itself
+once hit something that has gone.
 """
 
 import numpy as np
@@ -30,7 +31,8 @@ def find_ghosts(canvas: Canvas, window: Window, obstacles: np.ndarray, scan: Sca
     distances, readings = _readings_across(scan, scan.points)
     is_wide = (np.abs(readings - distances[:, None]) < BEYOND_M).all(axis=1) & (distances < RANGE_M)
     struck[canvas.flat(canvas.cell_of(pose.to_parent(scan.points[is_wide])))] = True
-    return _seen_through(canvas, cells_of(obstacles & canvas["stirred"][window]) + corner, scan, pose)
+    suspects = obstacles & (canvas["stirred"][window] | canvas["trail"][window])
+    return _seen_through(canvas, cells_of(suspects) + corner, scan, pose)
 
 
 def _seen_through(canvas: Canvas, cells: np.ndarray, scan: Scan, pose: Pose) -> np.ndarray:

@@ -173,4 +173,4 @@ def _towards(value: float, target: float, step: float) -> float:
 
 
 def _arc(travel: float, turn: float) -> Pose:
-    return Pose(travel * math.cos(turn / 2), travel * math.sin(turn / 2), turn)
+    return Velocity(travel, turn).over(1.0)
