@@ -95,8 +95,10 @@ class Belief:
         changed = canvas.flat(cells)
         was_floor = canvas["mapped"].ravel()[changed] == FLOOR
         canvas["mapped"][window] = kinds
-        # A redrawn map drops floor here and there. It stays seen, as if the map were yet to get it.
-        dropped = was_floor & (canvas["mapped"].ravel()[changed] == UNSEEN)
+        # A redrawn map drops floor here and there. What our own beams crossed stays seen.
+        dropped = (
+            was_floor & (canvas["mapped"].ravel()[changed] == UNSEEN) & canvas["glimpsed"].ravel()[changed]
+        )
         canvas["beams"].ravel()[changed] = dropped * ENOUGH_BEAMS
         canvas["live"].ravel()[changed[~canvas["roomy"].ravel()[changed]]] = 0
         self.touch(cells)
