@@ -229,3 +229,16 @@ def test_home_moves_with_a_map_that_leaps_just_before_the_pose():
     knowledge.set_map(leapt)
     knowledge.update(2, leap.compose(START))
     assert knowledge.home == pytest.approx(leap.compose(START))
+
+
+def test_home_moves_with_a_map_that_leaps_one_map_after_the_pose():
+    grid, leap = three_rooms(), Pose(3.0, -2.0, 0.4)
+    knowledge = Knowledge(ROBOT)
+    knowledge.home = START
+    knowledge.set_map(grid)
+    knowledge.update(0, START)
+    knowledge.note_jump(START, leap.compose(START))
+    for now, drawn in enumerate((grid, replace(grid, origin=leap.compose(grid.origin))), 1):
+        knowledge.set_map(drawn)
+        knowledge.update(now, leap.compose(START))
+    assert knowledge.home == pytest.approx(leap.compose(START))

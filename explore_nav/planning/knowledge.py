@@ -10,7 +10,7 @@ from explore_nav.maps.scan import Scan
 from explore_nav.maps.values import WALL, classify
 from explore_nav.parameters import Parameters
 from explore_nav.planning.interests import Interests
-from explore_nav.planning.landmarks import Landmarks
+from explore_nav.planning.landmarks import MOST_MISSES, Landmarks
 from explore_nav.planning.learned import Learned
 from explore_nav.planning.limits import Limits
 from explore_nav.planning.pace import Pace
@@ -33,7 +33,7 @@ class Knowledge:
         self.bars = Bars()
         self.home: Pose | None = None
         self.map: Grid | None = None
-        self.maps_taken = 0
+        self.maps_taken = self._maps_at_jump = 0
         self._landmarks = Landmarks(parameters.occupied_threshold)
         self.last_scan: tuple[Scan, Pose] | None = None
         self.interests = Interests(np.reshape(parameters.interest_points, (-1, 2)))
@@ -41,7 +41,7 @@ class Knowledge:
         self.set_limits(parameters, None)
         self._new_map: Grid | None = None
         self._new_scan: tuple[Scan, Pose] | None = None
-        self._jump: Pose | None = None  # how the pose leapt since the last map
+        self._jump: Pose | None = None  # how the pose leapt lately
 
     def set_map(self, grid: Grid) -> None:
         self._check(grid)
@@ -65,7 +65,7 @@ class Knowledge:
         """The map-frame pose changed without the robot moving."""
         if before.distance_to(after) > LARGE_JUMP_M or abs(before.inverse().compose(after).yaw) > 0.2:
             self._jump = after.compose(before.inverse()).compose(self._jump or Pose())
-            self._new_scan = None
+            self._new_scan, self._maps_at_jump = None, self.maps_taken
             self.graph.terrain.belief.forget_scans(before.position)
 
     def update(self, now: float, pose: Pose) -> None:
@@ -128,7 +128,9 @@ class Knowledge:
         if moved and self._jump is not None and self.home is not None:
             self.home = self._jump.compose(self.home)
             self.bars = Bars()
-        self._jump = None
+        # The map that goes with a leap may not be the very next one.
+        if moved or self.maps_taken >= self._maps_at_jump + MOST_MISSES:
+            self._jump = None
         if moved or self.map is None or not self.graph.terrain.belief.fits(grid):
             self.graph, self.pace = new_graph(self._parameters, grid), Pace()
             self.bars.draw(self.graph.terrain)
