@@ -6,7 +6,7 @@ import numpy as np
 
 from explore_nav.driving.motion import STOP, Velocity, free_distances, stoppable_speed
 from explore_nav.driving.safety import hard_radius
-from explore_nav.maps.path import Path, Progress, arc_lengths, points_along
+from explore_nav.maps.path import NO_PATH, Path, Progress, arc_lengths, points_along
 from explore_nav.maps.pose import Pose, wrap_angle
 from explore_nav.parameters import Parameters
 
@@ -24,7 +24,7 @@ SEARCH_M = 2.0  # of path, for the point nearest the robot
 
 class Follower:
     def __init__(self) -> None:
-        self._path = Path(np.empty((0, 2)))
+        self._path = NO_PATH
         self._lengths = np.zeros(0)
         self._passed = 0.0
         self._pivoting = False

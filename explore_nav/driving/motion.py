@@ -16,11 +16,15 @@ class Velocity(NamedTuple):
 
     def over(self, seconds: float) -> Pose:
         """The motion that it makes in a short time."""
-        travel, turn = self.forward * seconds, self.turn * seconds
-        return Pose(travel * math.cos(turn / 2), travel * math.sin(turn / 2), turn)
+        return arc(self.forward * seconds, self.turn * seconds)
 
 
 STOP = Velocity()
+
+
+def arc(travel: float, turn: float) -> Pose:
+    """Where a short drive of `travel` metres ends, if it turns by `turn` radians on the way."""
+    return Pose(travel * math.cos(turn / 2), travel * math.sin(turn / 2), turn)
 
 
 def stoppable_speed(distance: float, braking: float) -> float:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from explore_nav.driving.motion import Velocity, free_distances, stoppable_speed, stopping_distance
+from explore_nav.driving.motion import STOP, Velocity, free_distances, stoppable_speed, stopping_distance
 from explore_nav.maps.scan import Scan
 from explore_nav.parameters import Parameters
 
@@ -33,7 +33,7 @@ def make_safe(wanted: Velocity, current: Velocity, obstacles: np.ndarray, parame
     Turning on the spot sweeps nothing new.
     """
     if not all(map(math.isfinite, wanted)):
-        return Velocity()
+        return STOP
     if wanted.forward <= 0:
         return Velocity(0.0, wanted.turn)
     arcs = [wanted, current] if current.forward > 4 * CREEP_SPEED else [wanted]

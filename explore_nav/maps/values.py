@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explore_nav.maps.grid import OCCUPIED, UNKNOWN
+from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN
 from explore_nav.maps.masks import beside
 
 UNSEEN, FLOOR, WALL = 0, 1, 2
@@ -17,6 +17,11 @@ def classify(cells: np.ndarray, occupied_threshold: int) -> np.ndarray:
     walls = (cells > INSCRIBED).view(np.uint8)
     # A costmap that does not track the unknown calls it free, so only its obstacles can be believed.
     return walls * np.uint8(WALL) if known.all() else known + walls
+
+
+def grid_values(kinds: np.ndarray) -> np.ndarray:
+    """The way back from `classify`: UNKNOWN, FREE or OCCUPIED for each cell, as int8."""
+    return np.array((UNKNOWN, FREE, OCCUPIED), np.int8)[kinds]
 
 
 def _is_costmap(cells: np.ndarray) -> bool:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from explore_nav.errors import InputError
-from explore_nav.maps.grid import FREE, MAX_CELLS, OCCUPIED, UNKNOWN, Grid
+from explore_nav.maps.grid import MAX_CELLS, UNKNOWN, Grid
 from explore_nav.maps.masks import cells_of
 from explore_nav.maps.pose import Pose
 from explore_nav.maps.scan import Scan
-from explore_nav.maps.values import WALL, classify
+from explore_nav.maps.values import WALL, classify, grid_values
 from explore_nav.parameters import Parameters
 from explore_nav.planning.interests import Interests
 from explore_nav.planning.landmarks import MOST_MISSES, Landmarks
@@ -94,7 +94,7 @@ class Knowledge:
         slow = canvas.centre_of(np.argwhere(slowness) * tile + canvas.corner + (tile - 1) / 2)
         felt = [bar.points for bar in self.bars.standing if np.isinf(bar.until)]
         return Learned(
-            Grid(np.array((UNKNOWN, FREE, OCCUPIED), np.int8)[kinds], canvas.resolution, origin),
+            Grid(grid_values(kinds), canvas.resolution, origin),
             self.home or Pose(),
             trail=self._where(canvas["trail"]),
             slow_places=np.column_stack((slow, slowness[slowness > 0])),

@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from explore_nav.maps.masks import cells_of, disc
 from explore_nav.maps.pose import Pose
-from explore_nav.maps.values import UNSEEN, WALL
+from explore_nav.maps.values import WALL, grid_values
 from explore_nav.parameters import Parameters
 from explore_nav.planning.belief import ONCE_OPEN
 from explore_nav.planning.doorways import find_doorways
@@ -182,7 +182,7 @@ def _with_doors_open(
     low = np.maximum((centre - reach) // tile * tile, canvas.corner)
     window = canvas.window(low, centre + reach)
     view, trail = canvas["view"][window], canvas["trail"][window]
-    cells = np.where(view == UNSEEN, UNKNOWN, np.where(view == WALL, OCCUPIED, FREE)).astype(np.int8)
+    cells = grid_values(view)
     grid = Grid(cells, canvas.resolution, canvas.pose_of(low))
 
     # Where the robot has driven through what is now a wall, there is a door at least as wide as itself.

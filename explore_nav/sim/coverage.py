@@ -12,6 +12,7 @@ import numpy as np
 from scipy import ndimage
 
 from explore_nav.errors import InputError
+from explore_nav.maps.masks import squared_distances
 
 FLOOR_RADIUS_M = 0.3
 SCAN_SPACING_M = 0.15
@@ -63,32 +64,20 @@ def find_floor(solid: np.ndarray, resolution: float, start: np.ndarray) -> np.nd
     if not (0 <= row < solid.shape[0] and 0 <= column < solid.shape[1]) or solid[row, column]:
         raise InputError("the trajectory does not start in the world's free space")
     radius = round(FLOOR_RADIUS_M / resolution, 6) + 0.5  # to a cell's centre, rather than its edge
-    fits = ~_dilate(solid, np.nextafter(radius, 0))
+    beyond = math.floor(radius) + 1
+    fits = squared_distances(solid, beyond) >= math.ceil(radius**2)
     if not fits[row, column]:
         open_space = _part_at(~solid, row, column)
         places = np.argwhere(fits & open_space)
         if len(places) == 0:
             return open_space
         row, column = places[((places - (row, column)) ** 2).sum(axis=1).argmin()]
-    return _dilate(_part_at(fits, row, column), radius) & ~solid
+    return (squared_distances(_part_at(fits, row, column), beyond) <= math.floor(radius**2)) & ~solid
 
 
 def _part_at(mask: np.ndarray, row: int, column: int) -> np.ndarray:
     parts, _ = ndimage.label(mask)
     return parts == parts[row, column]
-
-
-def _dilate(mask: np.ndarray, radius: float) -> np.ndarray:
-    """Cells within `radius` of the mask. Shifting whole rows is far faster than a distance transform."""
-    result, widened, half_width = np.zeros_like(mask), mask.copy(), 0
-    for shift in range(min(int(radius), len(mask) - 1), -1, -1):
-        while math.sqrt((half_width + 1) ** 2 + shift**2) <= radius:
-            half_width += 1
-            widened[:, half_width:] |= mask[:, :-half_width]
-            widened[:, :-half_width] |= mask[:, half_width:]
-        result[shift:] |= widened[: len(mask) - shift]
-        result[: len(mask) - shift] |= widened[shift:]
-    return result
 
 
 class _Sightings:

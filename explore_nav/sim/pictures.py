@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
 from explore_nav.maps.grid import FREE, UNKNOWN, Grid
+from explore_nav.maps.path import arc_lengths
 from explore_nav.maps.pose import Pose
 
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ def _draw_frame(view: "View", frame: Frame, trajectory: np.ndarray) -> Image.Ima
     dot(robot.position, "wall", 7)
     line(robot.to_parent(np.array([(0, 0), (7 * view.pixel_m, 0)])), "free", 2)
     minutes, seconds = divmod(int(frame.time_s), 60)
-    distance = np.linalg.norm(np.diff(trail, axis=0), axis=1).sum()
+    distance = arc_lengths(trail)[-1]
     pen.text((10, view.size[1] + 2), f"{minutes}:{seconds:02}    {distance:.0f} m", INK["wall"])
     return image
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explore_nav.driving.motion import STOP, Velocity
+from explore_nav.driving.motion import STOP, Velocity, arc
 from explore_nav.errors import InputError
 from explore_nav.maps.grid import Grid
 from explore_nav.maps.pose import Pose
@@ -124,13 +124,13 @@ class SimulatedRobot:
         turn = (before.turn + self.velocity.turn) / 2 * elapsed
         slips = limits.has_fault("slip")
         made = travel * (1 - SLIP_SHARE * (slips and on_slow_floor))
-        if made and self._touches(self.pose.compose(_arc(made, turn))):
+        if made and self._touches(self.pose.compose(arc(made, turn))):
             made = 0.0
             if not slips:  # otherwise the wheels spin on, and so does the odometry
                 travel, self.velocity = 0.0, Velocity(0.0, self.velocity.turn)
-        self.pose = self.pose.compose(_arc(made, turn))
+        self.pose = self.pose.compose(arc(made, turn))
         scale, veer = 1 + DRIFT_SHARE * float(self._drift[0]), DRIFT_RAD_PER_M * float(self._drift[1])
-        self.odometry = self.odometry.compose(_arc(travel * scale, turn + travel * veer))
+        self.odometry = self.odometry.compose(arc(travel * scale, turn + travel * veer))
 
     def _touches(self, pose: Pose) -> bool:
         """Whether moving there would touch something, which is then counted."""
@@ -143,10 +143,8 @@ class SimulatedRobot:
         bumps = not collides and runs_into(self.hazards.low_obstacles)
         if collides or bumps:
             is_new = self.now - self._touched_at > 1.0
-            self.collisions, self.bumps = (
-                self.collisions + (is_new and collides),
-                self.bumps + (is_new and bumps),
-            )
+            self.collisions += is_new and collides
+            self.bumps += is_new and bumps
             self._touched_at = self.now
         return collides or bumps
 
@@ -170,7 +168,3 @@ class SimulatedRobot:
 
 def _towards(value: float, target: float, step: float) -> float:
     return min(max(target, value - step), value + step)
-
-
-def _arc(travel: float, turn: float) -> Pose:
-    return Velocity(travel, turn).over(1.0)

@@ -7,7 +7,8 @@ from explore_nav.driving.driver import CONTROL_PERIOD_S, Driver
 from explore_nav.maps.path import NO_PATH
 from explore_nav.maps.pose import Pose
 from explore_nav.parameters import Parameters
-from explore_nav.planning.explorer import ENDED, Explorer
+from explore_nav.planning.explorer import Explorer
+from explore_nav.planning.mission import ENDED
 from explore_nav.sim.hazards import Hazards
 from explore_nav.sim.robot import Readings, SimulatedRobot
 from explore_nav.sim.world import World
