@@ -1,6 +1,9 @@
 """`explore_nav route` and `explore_nav replay`."""
 
 import json
+import math
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,11 +14,15 @@ from explore_nav.cli.main import main
 from explore_nav.maps.grid import Grid
 from explore_nav.maps.path import arc_lengths, points_along
 from explore_nav.maps.pose import Pose
+from explore_nav.parameters import STRATEGIES
 from explore_nav.planning import flight_record
 from explore_nav.planning.archive import snapshot
 from explore_nav.planning.learned import Learned
+from explore_nav.planning.memory import memory_of
+from explore_nav.planning.records import Records
 from explore_nav.planning.replay import repeat
 from explore_nav.planning.saves import Save, read_save, write_save
+from explore_nav.sim.buildings import generate_building
 from explore_nav.sim.world import World
 
 NOWHERE = np.empty((0, 2))
@@ -99,11 +106,71 @@ def test_a_folder_without_a_save_is_refused(tmp_path, capsys):
     assert "no saved run" in capsys.readouterr().err
 
 
+def assert_repeats_exactly(save):
+    for decision in save.decisions:
+        again = repeat(decision, save.learned)
+        assert (again.difference, again.goal) == ("", decision.goal), decision.time
+        assert decision.kept_path or np.array_equal(again.path, decision.path), decision.time
+
+
 def test_the_recorded_decisions_repeat(run):
     save = read_save(run)
     assert {"exploring", "returning", "complete"} <= {decision.state for decision in save.decisions}
-    differences = [repeat(decision, save.learned).difference for decision in save.decisions]
-    assert sum(map(bool, differences)) <= 1  # the tour's remembered distances can tip a near tie
+    assert_repeats_exactly(save)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "parameters"),
+    [
+        (50, {"faults": ["all"], "map_style": "slam_toolbox"}),
+        (20, {"distance_budget": 10.0, "interest_points": [40.0, 3.0], "keep_out": ["4 4 5 4 5 5"]}),
+        *((6, {"strategy": strategy}) for strategy in STRATEGIES),
+    ],
+)
+def test_every_decision_repeats_to_the_bit(seconds, parameters, tmp_path, monkeypatch):
+    """If this fails, a strategy reads a layer that FlightRecord omits, or remembers more than plain data."""
+    monkeypatch.setattr(flight_record, "MOST_DECISIONS", 100)
+    monkeypatch.setattr(flight_record, "LONGEST_GAP_S", 0.0)
+    scene = Scene(*generate_building(1), lidar_range=3.5, seed=1, **parameters)
+    scene.wait(seconds)
+    strategy = scene.explorer.exploration.search.strategy
+    assert memory_of(strategy).keys() == vars(strategy).keys()
+    save = read_save(write_save(tmp_path, snapshot(scene.explorer)))
+    assert sum(decision.chose and not decision.kept_path for decision in save.decisions) >= 1
+    assert_repeats_exactly(save)
+
+
+def test_a_frontier_that_was_given_up_stays_so_in_the_repeat():
+    scene = Scene(three_rooms())
+    scene.wait(1)
+    explorer, first = scene.explorer, scene.explorer.goal
+    explorer.knowledge.graph.terrain.paint("dismissed", first.position, 2.0, True)
+    scene.run_until(lambda: explorer.goal != first)
+    assert_repeats_exactly(snapshot(explorer))
+
+
+def test_a_memory_comes_back_as_it_was_and_as_strict_json():
+    held = {"never": -math.inf, "count": np.int64(3), "stops": [(Pose(1, 2), None)], "rows": np.eye(2)}
+    memory = memory_of(SimpleNamespace(**held, helper=object()))
+    held["rows"][0, 0] = 7
+    records = Records(ROBOT, {})
+    text = json.dumps(records.pack({"memory": memory}), allow_nan=False)
+    back = records.unpack(json.loads(text))["memory"]
+    assert np.array_equal(back.pop("rows"), np.eye(2))
+    assert back == {"never": -math.inf, "count": 3, "stops": [(Pose(1, 2), None)]}
+
+
+def test_a_record_that_makes_no_sense_differs_and_does_not_crash(run):
+    save = read_save(run)
+    for change in ({"memory": {"choose": 1}}, {"extent": np.array([(0, 0), (10**6, 10**6)])}):
+        assert "fails on the record" in repeat(save.decisions[0]._replace(**change), save.learned).difference
+
+
+def test_the_first_format_still_replays():
+    save = read_save(Path(__file__).parent / "save_format_1")
+    repeats = [repeat(decision, save.learned) for decision in save.decisions]
+    assert [again.difference for again in repeats] == ["", ""]
+    assert len(repeats[-1].path)
 
 
 def test_replay_tells_a_decision_that_agrees_from_one_that_does_not(run, tmp_path, capsys):
@@ -125,7 +192,7 @@ def test_the_record_is_bounded(monkeypatch):
         scene.explorer.go_to(Pose(1 + number % 2, 2))
         scene.wait(0.15)
     assert len(scene.explorer.record.decisions) == flight_record.MOST_DECISIONS
-    monkeypatch.setattr(flight_record, "MOST_MAP_BYTES", 1000)
+    monkeypatch.setattr(flight_record, "MOST_BYTES", 1000)
     scene.explorer.reset()
     scene.wait(0.15)
     assert [decision.state for decision in scene.explorer.record.decisions] == ["returning"]

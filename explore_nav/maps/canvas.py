@@ -42,6 +42,11 @@ class Canvas:
         spare = np.maximum(np.array(self.shape) // 8, 4 * self._block)  # so that growing is rare
         low = np.where(low < old_low, (low - spare) // self._block * self._block, old_low)
         high = np.where(high > old_high, -(-(high + spare) // self._block) * self._block, old_high)
+        self.grow_to(low, high)
+
+    def grow_to(self, low: np.ndarray, high: np.ndarray) -> None:
+        """Hold exactly these cells, which include all that are held now."""
+        old_low, old_high = self.corner, self.corner + self.shape
         self.corner, self.shape = low, (int(high[0] - low[0]), int(high[1] - low[1]))
         for name, old in self._layers.items():
             self._layers[name] = np.zeros(self.shape, old.dtype)

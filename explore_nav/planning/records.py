@@ -1,7 +1,7 @@
 """Named values as plain JSON, with their arrays set aside for an .npz file. Nothing is pickled."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ class Records:
     """A Parameters value is stored as its differences from `parameters`."""
 
     def __init__(self, parameters: Parameters, arrays: Mapping[str, np.ndarray]) -> None:
-        self._parameters = parameters
+        self._parameters, self._usual = parameters, plain_parameters(parameters)
         self.arrays: dict[str, Any] = dict(arrays)
 
     def pack(self, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -37,10 +37,15 @@ class Records:
         if isinstance(value, Pose):
             return {"pose": value}
         if isinstance(value, Parameters):
-            usual = plain_parameters(self._parameters)
-            return {
-                "changed": {name: now for name, now in plain_parameters(value).items() if now != usual[name]}
-            }
+            plain = plain_parameters(value)
+            return {"changed": {name: now for name, now in plain.items() if now != self._usual[name]}}
+        if isinstance(value, dict):
+            return {"fields": self.pack(value, f"{key}.")}
+        if isinstance(value, tuple | list):
+            items = [self._pack(f"{key}.{number}", item) for number, item in enumerate(value)]
+            return items if isinstance(value, tuple) else {"list": items}
+        if isinstance(value, float) and not math.isfinite(value):  # JSON has no such numbers
+            return {"number": str(value)}
         return value
 
     def _unpack(self, entry: Any) -> Any:
@@ -53,11 +58,19 @@ class Records:
                 return Pose(*pose)
             case {"changed": changed}:
                 return with_stored(self._parameters, changed)
+            case {"fields": entries}:
+                return self.unpack(entries)
+            case {"list": items}:
+                return list(map(self._unpack, items))
+            case [*items]:
+                return tuple(map(self._unpack, items))
+            case {"number": text}:
+                return float(text)
         return entry
 
 
 def plain_parameters(parameters: Parameters) -> dict[str, Any]:
-    return {name: value for name, value in asdict(parameters).items() if name not in _PRIVATE}
+    return {name: getattr(parameters, name) for name in DECLARATIONS if name not in _PRIVATE}
 
 
 def with_stored(parameters: Parameters, stored: Mapping[str, Any]) -> Parameters:

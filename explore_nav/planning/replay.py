@@ -7,17 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from explore_nav.errors import InputError
+from explore_nav.maps.grid import check_size
 from explore_nav.maps.path import NO_PATH, arc_lengths
 from explore_nav.maps.pose import Pose
+from explore_nav.maps.values import FLOOR
 from explore_nav.parameters import Parameters
 from explore_nav.planning.flight_record import SAME_GOAL_M, Decision
+from explore_nav.planning.interests import Interests
 from explore_nav.planning.knowledge import Knowledge
 from explore_nav.planning.learned import Learned
+from explore_nav.planning.memory import recall
 from explore_nav.planning.mission import size_up
-from explore_nav.planning.search import FrontierSearch
+from explore_nav.planning.search import STRATEGIES
+from explore_nav.planning.situation import Situation
 from explore_nav.planning.state_graph import new_graph
 from explore_nav.planning.tasks import place_name
-from explore_nav.planning.trip import END_REACH_M, route
+from explore_nav.planning.trip import END_REACH_M, facing_unseen, route
 
 SAME_LENGTH_M, SAME_LENGTH_SHARE = 0.5, 0.1
 EXACT_POINTS = 15
@@ -62,17 +67,19 @@ def find_route(learned: Learned, parameters: Parameters, start: Pose, goal: Pose
 
 
 def repeat(decision: Decision, learned: Learned) -> Repeat:
-    """Choose the frontier anew, if the robot did, and plan the path. `learned` gives home and the mask."""
-    slow = np.nonzero(decision.slowness.cells)
-    then = learned._replace(
-        map=decision.map,  # which shows the bars that stood at the time
-        barred=_NOWHERE,
-        slow_places=np.column_stack(
-            (decision.slowness.centre_of(np.transpose(slow)), decision.slowness.cells[slow])
-        ),
-        interests=decision.interests,
-    )
-    knowledge = _knowledge_of(then, decision.parameters, decision.lattice)
+    """Choose the frontier anew, if the robot did, and plan the path. Only format 1 needs `learned`."""
+    try:
+        return _repeat(decision, learned)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        # What another release's strategy remembered may mean something else to ours.
+        return Repeat(None, _NOWHERE, f"fails on the record ({type(error).__name__}: {error})")
+
+
+def _repeat(decision: Decision, learned: Learned) -> Repeat:
+    if decision.extent is None or decision.state_cells is None:
+        knowledge = _knowledge_from_map(decision, learned)
+    else:
+        knowledge = _knowledge_as_recorded(decision, decision.extent, decision.state_cells)
     terrain, canvas = knowledge.graph.terrain, knowledge.graph.canvas
     terrain.frontier = canvas.cell_of(decision.frontier[:, :2])
     for layer, values in zip(("hidden", "dismissed"), decision.frontier[:, 2:].T, strict=True):
@@ -92,12 +99,55 @@ def repeat(decision: Decision, learned: Learned) -> Repeat:
 
     goal, choice = decision.goal, decision.choice
     if decision.chose:
-        search = FrontierSearch(knowledge)
-        search.strategy.plan = decision.earlier_plan
-        choice = search.next_goal(situation)
+        choice = _choose(decision, knowledge, situation)
         goal = choice if goal == decision.choice or (choice and not decision.choice) else goal
     path = (route(situation, goal) if goal else NO_PATH).points
     return Repeat(goal, path, _difference(decision, choice, path))
+
+
+def _choose(decision: Decision, knowledge: Knowledge, situation: Situation) -> Pose | None:
+    strategy = STRATEGIES[decision.parameters.strategy]()
+    recall(strategy, {"plan": decision.earlier_plan} | (decision.memory or {}))
+    cell = knowledge.interests.choose(situation)
+    if cell is None:
+        cell = strategy.choose(situation)
+    return None if cell is None else facing_unseen(situation.graph, cell)
+
+
+def _knowledge_as_recorded(decision: Decision, extent: np.ndarray, state_cells: np.ndarray) -> Knowledge:
+    knowledge = Knowledge(decision.parameters)
+    knowledge.home, knowledge.interests = decision.home, Interests(decision.interests)
+    knowledge.graph = graph = new_graph(decision.parameters, replace(decision.view, origin=decision.lattice))
+    canvas, tile, (height, width) = graph.canvas, graph.terrain.tile, decision.view.cells.shape
+    check_size(*(extent[1] - extent[0]).tolist())
+    canvas.grow_to(*extent)
+    low = canvas.cell_of(decision.view.centre_of(np.zeros(2)))
+    window = canvas.window(low, low + decision.view.cells.shape)
+    canvas["view"][window], canvas["effort"][window] = decision.kinds, decision.efforts
+    rows, columns = np.ogrid[:height, :width]
+    canvas["slowness"][window] = decision.slowness.cells[rows // tile, columns // tile]
+    graph.terrain.floor_cells = int(np.count_nonzero(canvas["view"] == FLOOR))
+
+    # Ties are broken by state number. A piece that is cut takes the number that it finds on its cell.
+    graph.cells, graph.alive = state_cells[:, :2].astype(np.intp), state_cells[:, 2].astype(bool)
+    graph.goals.add_states(len(state_cells))
+    canvas["state"].ravel()[canvas.flat(graph.cells[graph.alive])] = np.flatnonzero(graph.alive) + 1
+    graph.update(graph.cells[graph.alive])
+    return knowledge
+
+
+def _knowledge_from_map(decision: Decision, learned: Learned) -> Knowledge:
+    """For format 1. The states are cut afresh, so a near tie can fall the other way."""
+    slow = np.nonzero(decision.slowness.cells)
+    then = learned._replace(
+        map=decision.map,  # which shows the bars that stood at the time
+        barred=_NOWHERE,
+        slow_places=np.column_stack(
+            (decision.slowness.centre_of(np.transpose(slow)), decision.slowness.cells[slow])
+        ),
+        interests=decision.interests,
+    )
+    return _knowledge_of(then, decision.parameters, decision.lattice)
 
 
 def _knowledge_of(learned: Learned, parameters: Parameters, lattice: Pose) -> Knowledge:
@@ -113,6 +163,8 @@ def _difference(decision: Decision, choice: Pose | None, path: np.ndarray) -> st
     recorded = decision.choice
     if choice.distance_to(recorded) > SAME_GOAL_M if choice and recorded else choice != recorded:
         return f"chooses {place_name(choice.position) if choice else 'no frontier'}"
+    if decision.kept_path:
+        return ""
     if len(decision.path) and not len(path):
         return "finds no way"
     before, now = arc_lengths(decision.path)[-1], arc_lengths(path)[-1]

@@ -20,7 +20,7 @@ from explore_nav.planning.flight_record import Decision
 from explore_nav.planning.learned import Learned
 from explore_nav.planning.records import Records, plain_parameters, with_stored
 
-FORMAT = 1
+FORMAT = 2
 INDEX, ARRAYS = "run.json", "arrays.npz"
 FILES = ("map.yaml", "map.pgm", ARRAYS)
 SAVE_PATTERN = "save-[0-9][0-9][0-9][0-9][0-9][0-9]"
@@ -75,16 +75,14 @@ def read_save(path: Path) -> Save:
     folder = find_save(path)
     try:
         index = json.loads((folder / INDEX).read_bytes())
-        if index["format"] != FORMAT:
+        if index["format"] not in range(1, FORMAT + 1):
             raise InputError(
-                f"it is in format {index['format']}, and this release reads {FORMAT}: upgrade explore_nav"
+                f"it has format {index['format']}, and this release reads 1 to {FORMAT}: upgrade explore_nav"
             )
         if index.pop("checksum") != _checksum(folder, index):
             raise InputError("it is damaged: a file was cut short or changed")
         return _read_files(folder, index)
-    except InputError as error:
-        raise InputError(f"cannot read the save {folder}: {error}") from error
-    except OSError as error:
+    except (InputError, OSError) as error:
         raise InputError(f"cannot read the save {folder}: {error}") from error
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot read the save {folder}: it is damaged: {INDEX} makes no sense") from error
