@@ -6,6 +6,7 @@ import os
 import resource
 import shutil
 import signal
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from explore_nav.maps.files import load_map
 from explore_nav.maps.pose import Pose
 from explore_nav.planning.archive import Archive
 from explore_nav.planning.explorer import Explorer
-from explore_nav.planning.saves import FILES, INDEX, find_save, read_save
+from explore_nav.planning.saves import FILES, FORMAT, INDEX, find_save, read_save
 from explore_nav.planning.tasks import State
 from explore_nav.sim.buildings import generate_building
 from explore_nav.sim.hazards import Hazards
@@ -55,6 +56,7 @@ def copy(tmp_path):
 def test_a_killed_explorer_finishes_the_building_and_knows_its_first_home(tmp_path):
     scene = Archived(three_rooms(), tmp_path, checkpoint_period=4.0)
     scene.run_until(lambda: scene.robot.pose.x > 3.5)
+    scene.archive.await_checkpoint()
     first_run, driven = contents(tmp_path), scene.distance
     assert len(first_run) == 1 + len(FILES)  # each checkpoint replaced the one before
 
@@ -105,6 +107,24 @@ def test_the_map_and_all_that_was_learned_come_back(tmp_path):
     assert scene.explorer.status.cost_home_m == pytest.approx(cost_home, abs=2)
     states = read_save(tmp_path).states
     assert np.array_equal(states["successors"] >= 0, np.isfinite(states["costs"]))
+
+
+def test_the_robot_drives_on_while_a_checkpoint_waits_for_the_disk(tmp_path, monkeypatch):
+    disk = threading.Event()
+    monkeypatch.setattr(os, "fsync", lambda _: disk.wait(30))
+    scene = Archived(three_rooms(), tmp_path, checkpoint_period=1.0)
+    scene.run_until(lambda: scene.robot.pose.distance_to(START) > 1)
+    assert not scene.answers
+    disk.set()
+    assert scene.archive.await_checkpoint().accepted
+    assert find_save(tmp_path).name == "save-000001"  # none queued up behind it
+    assert read_save(tmp_path).learned.spent == (0, 0)  # as it was when the robot set off
+
+    scene.run_until(lambda: scene.answers)
+    assert scene.answers[0].accepted
+    scene.wait(0.1)
+    assert scene.archive.save().accepted
+    assert read_save(tmp_path).learned.spent[0] == scene.explorer.status.time_s
 
 
 def test_losing_an_input_writes_the_record(tmp_path):
@@ -168,8 +188,8 @@ def test_a_damaged_save_is_refused_and_left_alone(copy, name, damage):
 
 
 def test_a_newer_format_asks_for_an_upgrade(copy):
-    (copy / INDEX).write_text(json.dumps({"format": 2}))
-    with pytest.raises(InputError, match=r"format 2.*upgrade"):
+    (copy / INDEX).write_text(json.dumps({"format": FORMAT + 1}))
+    with pytest.raises(InputError, match=f"format {FORMAT + 1}.*upgrade"):
         read_save(copy)
 
 
