@@ -2,7 +2,6 @@
 
 import os
 
-import yaml
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction, RegisterEventHandler
 from launch.events import matches_action
@@ -31,8 +30,7 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def _nodes(context: LaunchContext) -> list[Action]:
-    # If a file chooses another output, the driver still starts, but never gets a path and stays silent.
-    drives = context.launch_configurations["output"] in ("", "cmd_vel")
+    drives = launching.given_values(context, EXPLORER).get("output", "cmd_vel") == "cmd_vel"
     return [
         launching.our_node(context, EXPLORER),
         *([launching.our_node(context, DRIVER)] if drives else []),
@@ -42,15 +40,15 @@ def _nodes(context: LaunchContext) -> list[Action]:
 
 
 def _slam_toolbox(context: LaunchContext) -> list[Action]:
-    own_file = context.launch_configurations["slam_params_file"]
-    files = (
-        [own_file] if own_file else [launching.shared_file("config", "slam_toolbox.yaml"), _frames(context)]
-    )
+    own_file = launching.given_file(context, "slam_params_file")
+    ours = launching.given_values(context, EXPLORER)
+    frames = {name: ours[name] for name in ("map_frame", "base_frame") if ours.get(name)}
+    settings = [own_file] if own_file else [launching.shared_file("config", "slam_toolbox.yaml"), frames]
     description = {
         "package": "slam_toolbox",
         "executable": "async_slam_toolbox_node",
         "name": "slam_toolbox",
-        "parameters": [*filter(None, files), {"use_sim_time": launching.is_set(context, "use_sim_time")}],
+        "parameters": [*filter(None, settings), launching.clock_choice(context)],
         **launching.placement(context),
     }
     if os.environ.get("ROS_DISTRO") == "humble":  # it has had a life cycle only since then
@@ -69,13 +67,3 @@ def _slam_toolbox(context: LaunchContext) -> list[Action]:
         entities=[change(Transition.TRANSITION_ACTIVATE)],
     )
     return [RegisterEventHandler(activate), slam, change(Transition.TRANSITION_CONFIGURE)]
-
-
-def _frames(context: LaunchContext) -> dict[str, str]:
-    """The frames that all our nodes are given, so that SLAM uses the same."""
-    values = {}
-    for file in launching.parameter_files(context):
-        sections = yaml.safe_load(file.read_bytes()) or {}
-        values |= sections.get("/**", {}).get("ros__parameters", {})
-    values |= launching.given_values(context, EXPLORER)
-    return {name: values[name] for name in ("map_frame", "base_frame") if values.get(name)}

@@ -32,7 +32,7 @@ def generate_launch_description() -> LaunchDescription:
     own = {
         "world": ("", DECLARATIONS["world"].description),
         "start": ("", f"In the world's frame, as a list: {DECLARATIONS['start'].description}"),
-        "seed": ("0", "Seed of the generated building."),
+        "seed": ("", "Seed of the generated building. If not given: 0."),
         "real_time_factor": ("1.0", "The most simulated seconds per second; 0 for no limit."),
         "slam": ("true", "Map with slam_toolbox; if false, with mapper_node."),
         "robot": ("gazebo", "The preset that fits the simulated robot."),
@@ -57,7 +57,6 @@ def _stack(context: LaunchContext) -> list[Action]:
     _check_installed(has_slam)
     for node in (EXPLORER, DRIVER):
         launching.given_values(context, node)
-    launching.parameter_files(context)
     explore = launching.shared_file("launch", "explore.launch.py")
     return [
         *_gazebo(context),
@@ -96,7 +95,8 @@ def _gazebo(context: LaunchContext) -> list[Action]:
         real_time_factor = float(text)
     except ValueError:
         raise InputError(f"real_time_factor must be a number, not {text!r}") from None
-    world, start = open_world(Parameters().updated(launching.given_values(context, SIMULATOR)))
+    given = launching.given_values(context, SIMULATOR)
+    world, start = open_world(Parameters(**{name: given[name] for name in given if name in DECLARATIONS}))
     folder = Path(tempfile.mkdtemp(prefix="explore_nav_gazebo_"))
     # Launch's own shutdown event comes while Gazebo is still running.
     atexit.register(shutil.rmtree, folder, ignore_errors=True)

@@ -14,7 +14,7 @@ def generate_launch_description() -> LaunchDescription:
 
 def _nodes(context: LaunchContext) -> list[Action]:
     given = launching.given_values(context, SIMULATOR)
-    has_clock = launching.is_set(context, "use_sim_time") or given.get("publish_clock", "time_scale" in given)
+    has_clock = given.get("use_sim_time") or given.get("publish_clock", "time_scale" in given)
     context.launch_configurations["use_sim_time"] = str(has_clock)
     return [
         launching.our_node(context, SIMULATOR, publish_clock=has_clock, use_sim_time=False),

@@ -14,14 +14,15 @@ MAY_IMPORT = {
     "__init__": set(),
     "errors": set(),
     "parameters": COMMON,
+    "parameter_files": COMMON,
     "allgoals": set(),
     "reach": set(),
     "maps": COMMON,
     "planning": COMMON | {"allgoals", "reach", "maps"},
     "driving": COMMON | {"maps"},
     "sim": CORE,
-    "ros": CORE | {"sim"},
-    "cli": CORE | {"sim"},
+    "ros": CORE | {"sim", "parameter_files"},
+    "cli": CORE | {"sim", "parameter_files"},
     "__main__": {"cli"},
 }
 LIBRARIES = {"matplotlib", "numpy", "PIL", "scipy", "tqdm", "yaml"} | sys.stdlib_module_names

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import explore_nav
-from explore_nav.cli.options import add_parameter_options, parameters_from, read_parameter_file
+from explore_nav.cli.options import add_parameter_options, parameters_from
 from explore_nav.errors import InputError
+from explore_nav.parameter_files import read_parameter_file
 from explore_nav.parameters import DECLARATIONS, DEFAULTS, Parameters, item_type
 
 FILE = """\
@@ -31,7 +32,7 @@ simulator:
   ros__parameters:
     start: [1, 2.5]
 """
-VALUES = {"max_speed": 0.4, "patience": 20, "return_home": False, "strategy": "nearest", "start": [1, 2.5]}
+VALUES = {"max_speed": 0.4, "patience": 20, "return_home": False, "strategy": "nearest", "start": (1, 2.5)}
 
 
 def from_flags(*words):
@@ -109,11 +110,33 @@ def test_a_bad_flag_is_refused_by_name(flags):
         FILE.encode("utf-8-sig"),
         FILE.encode("utf-16"),
         FILE.replace("0.4", "4e-1").replace("false", "False").replace("nearest", "'nearest'"),
+        FILE + "    start_type_description_service: true\n    qos_overrides:\n      /clock: {depth: 1}\n",
     ],
-    ids=["crlf", "bom", "utf-16", "other spellings"],
+    ids=["crlf", "bom", "utf-16", "other spellings", "ros2 param dump"],
 )
 def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
-    assert read_parameter_file(write(tmp_path, content)) == VALUES
+    assert read_parameter_file(write(tmp_path, content)) == VALUES | {"use_sim_time": True}
+
+
+@pytest.mark.parametrize(
+    ("node", "namespace", "speeds", "wanted"),
+    [
+        ("explorer", "/a", {"explorer": 0.3}, 0.3),
+        ("explorer", "/a", {"/a/explorer": 0.4, "/explorer": 0.3, "/b/explorer": 0.5}, 0.4),
+        ("explorer", "/", {"/*": 0.3, "/a/**": 0.4, "driver": 0.5}, 0.3),
+        ("driver", "/a/b", {"/a/**": 0.4, "/**": 0.3}, 0.4),
+        ("driver", "/a", {"/**/explorer": 0.4, "/a/**": 0.3}, 0.4),
+        ("driver", "/a", {"/*/driver": 0.5, "/a/explorer": 0.4}, 0.5),
+    ],
+)
+def test_a_node_takes_the_section_that_names_it_best(tmp_path, node, namespace, speeds, wanted):
+    text = "".join(f"{name}:\n  ros__parameters: {{max_speed: {speed}}}\n" for name, speed in speeds.items())
+    assert read_parameter_file(write(tmp_path, text), node, namespace) == {"max_speed": wanted}
+
+
+def test_a_file_for_another_robot_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no section is for the namespace /b"):
+        read_parameter_file(write(tmp_path, "/a/**:\n  ros__parameters: {max_speed: 0.3}"), "driver", "/b")
 
 
 @pytest.mark.parametrize(
@@ -133,7 +156,8 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
         (FILE + "driver:\n  ros_parameters:\n    robot_radius: 0.4\n", "driver.*ros__parameters"),
         (FILE + "driver:\n  ros__parameters:\n  robot_radius: 0.4\n", "driver.*ros__parameters"),
         (FILE + "driver:\n  ros__parameters:\n    robot_radius:0.4\n", "driver.*ros__parameters"),
-        (b"\xff\x00\xfe", "not valid YAML"),
+        (f"# m/s²\n{FILE}".encode("cp1252"), "save it as UTF-8"),
+        (FILE.replace("true", "maybe"), "use_sim_time must be true or false"),
         (FILE + "#" * 1_000_000, "too large"),
     ],
     ids=lambda value: value if len(value) < 30 else "file",

@@ -13,7 +13,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from explore_nav.errors import InputError
-from explore_nav.parameters import DECLARATIONS, DEFAULTS, Parameters, item_type
+from explore_nav.parameter_files import USE_SIM_TIME, boolean_from_text, read_parameter_file, value_from_text
+from explore_nav.parameters import DECLARATIONS, DEFAULTS, EXPLORER, item_type
 
 PACKAGE = "explore_nav"
 BAD_INPUT = 2
@@ -25,13 +26,12 @@ def shared_file(*parts: str) -> Path:
 
 def common_arguments(*nodes: str, use_rviz: str) -> list[Action]:
     """Nav2's usual arguments, and one for each parameter that these nodes read."""
-    presets = sorted(file.stem for file in shared_file("config", "robots").glob("*.yaml"))
     arguments = {
         "namespace": ("", "The robot's namespace."),
         "namespaced_tf": ("true", "Read /tf and /tf_static inside the namespace, as Nav2 does."),
-        "robot": ("", f"A preset: {', '.join(presets)}."),
+        "robot": ("", f"A preset: {', '.join(_presets())}."),
         "params_file": ("", "Parameters, which override the preset's. Launch arguments override both."),
-        "use_sim_time": ("false", "Follow /clock."),
+        USE_SIM_TIME: ("", "Follow /clock. If not given: False."),
         "use_rviz": (use_rviz, "Start RViz."),
         "headless": ("false", "Open no window."),
     }
@@ -45,57 +45,58 @@ def common_arguments(*nodes: str, use_rviz: str) -> list[Action]:
 
 
 def is_set(context: LaunchContext, name: str) -> bool:
+    return boolean_from_text(name, context.launch_configurations[name])
+
+
+def given_file(context: LaunchContext, name: str) -> Path | None:
+    """launch_ros would only warn of a missing file, and go on with the defaults."""
     text = context.launch_configurations[name]
-    if text.lower() not in ("true", "1", "false", "0"):
-        raise InputError(f"{name} must be true or false, not {text!r}")
-    return text.lower() in ("true", "1")
+    file = Path(text).expanduser()
+    if text and not file.is_file():
+        raise InputError(f"{name} {text} is not a file")
+    return file if text else None
 
 
 def placement(context: LaunchContext) -> dict[str, Any]:
     """Keywords for any Node action, which put it in the robot's namespace."""
-    settings = context.launch_configurations
-    # Only under a node's full name do launch arguments outrank every section of a parameter file.
-    namespace = posixpath.join("/", settings.get("ros_namespace", ""), settings["namespace"])
     remappings = [("/tf", "tf"), ("/tf_static", "tf_static")] if is_set(context, "namespaced_tf") else []
-    return {"namespace": namespace.rstrip("/") or "/", "remappings": remappings, "output": "screen"}
-
-
-def parameter_files(context: LaunchContext) -> list[Path]:
-    robot, params_file = context.launch_configurations["robot"], context.launch_configurations["params_file"]
-    presets = {file.stem: file for file in shared_file("config", "robots").glob("*.yaml")}
-    if robot and robot not in presets:
-        raise InputError(f"robot must be one of {', '.join(sorted(presets))}, not {robot!r}")
-    files = [presets[robot]] if robot else []
-    if params_file:
-        files.append(Path(params_file).expanduser())
-        if not files[-1].is_file():  # launch_ros would only warn, and drive the robot on the defaults
-            raise InputError(f"params_file {params_file} is not a file")
-    return files
+    return {"namespace": _namespace(context), "remappings": remappings, "output": "screen"}
 
 
 def given_values(context: LaunchContext, node: str) -> dict[str, Any]:
-    """The node's parameters that were given as launch arguments, checked and of their own types."""
-    values = {
-        name: text if isinstance(DEFAULTS[name], str) else _parsed(name, text)
-        for name, text in context.launch_configurations.items()
-        if text and name in DECLARATIONS and node in DECLARATIONS[name].readers
-    }
-    checked = Parameters().updated(values)
-    return {name: getattr(checked, name) for name in values if getattr(checked, name) != ()}
+    """A node's checked values: the preset's, then the file's, then the launch arguments.
+
+    ROS's own parser would drop a section named `explorer` in a namespace, and refuse `[0, 4.5]`.
+    """
+    settings, presets = context.launch_configurations, _presets()
+    if settings["robot"] and settings["robot"] not in presets:
+        raise InputError(f"robot must be one of {', '.join(presets)}, not {settings['robot']!r}")
+    values: dict[str, Any] = {}
+    for file in filter(None, (presets.get(settings["robot"]), given_file(context, "params_file"))):
+        values |= read_parameter_file(file, node, _namespace(context))
+    for name in (USE_SIM_TIME, *(name for name, entry in DECLARATIONS.items() if node in entry.readers)):
+        if text := settings.get(name):
+            values[name] = value_from_text(name, _items(name, text) if DEFAULTS.get(name) == () else text)
+    return values
+
+
+def clock_choice(context: LaunchContext) -> dict[str, bool]:
+    """Every node keeps the explorer's time."""
+    return {USE_SIM_TIME: given_values(context, EXPLORER).get(USE_SIM_TIME, False)}
 
 
 def our_node(context: LaunchContext, name: str, **values: Any) -> Node:
     """`name` is explorer, driver, simulator or mapper. If it refuses its parameters, the launch ends."""
-    values = {"use_sim_time": is_set(context, "use_sim_time"), **given_values(context, name), **values}
     typed = {
         key: ParameterValue(value, value_type=str) if isinstance(value, str) else value
-        for key, value in values.items()
+        for key, value in (given_values(context, name) | clock_choice(context) | values).items()
+        if value != ()  # the default, which launch_ros cannot give a type
     }
     return Node(
         package=PACKAGE,
         executable=f"{name}_node",
         name=name,
-        parameters=[*parameter_files(context), typed],
+        parameters=[typed],
         on_exit=lambda event, _: [Shutdown(reason="bad input")] if event.returncode == BAD_INPUT else [],
         **placement(context),
     )
@@ -115,17 +116,26 @@ def rviz(context: LaunchContext) -> list[Action]:
             package="rviz2",
             executable="rviz2",
             arguments=["-d", str(shared_file("config", "explore.rviz"))],
-            parameters=[{"use_sim_time": is_set(context, "use_sim_time")}],
+            parameters=[clock_choice(context)],
             **placement(context),
         )
     ]
 
 
-def _parsed(name: str, text: str) -> Any:
-    """What cannot be parsed stays as it is, for Parameters to refuse by name."""
+def _presets() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(shared_file("config", "robots").glob("*.yaml"))}
+
+
+def _namespace(context: LaunchContext) -> str:
+    """In full, with that of any launch file that includes ours."""
+    settings = context.launch_configurations
+    return posixpath.join("/", settings.get("ros_namespace", ""), settings["namespace"]).rstrip("/") or "/"
+
+
+def _items(name: str, text: str) -> Any:
+    """A list's texts. What is not a list stays as it is, to be refused by name."""
     try:
-        value = yaml.safe_load(text)
+        items = yaml.load(text, yaml.BaseLoader)
     except yaml.YAMLError:
         return text
-    is_lone_item = DEFAULTS[name] == () and item_type(name) is str and isinstance(value, str)
-    return [value] if is_lone_item else value
+    return [items] if isinstance(items, str) and item_type(name) is str else items

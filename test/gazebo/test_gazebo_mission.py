@@ -12,7 +12,7 @@ from gazebo_referee import REAL_TIME_FACTOR, Referee
 from geometry_msgs.msg import Twist, Vector3
 from ros_rig import ROOT
 
-from explore_nav.cli.options import read_parameter_file
+from explore_nav.parameter_files import read_parameter_file
 from explore_nav.parameters import Parameters
 from explore_nav.sim.gazebo_world import server_command, write_world
 from explore_nav.sim.world import open_world

@@ -50,12 +50,28 @@ def test_explore_launch_ranks_arguments_over_the_file_over_the_preset(rig, ros2)
     robot = Robot(rig, namespace="/robot1")
     rig.watch_namespace("/robot1")
     file = rig.folder / "mine.yaml"
-    file.write_text("/**/explorer:\n  ros__parameters: {max_speed: 0.25, patience: 20, robot_radius: 0.18}\n")
+    entries = (
+        "max_speed: 0.25, patience: 20, boundary: [-50, -50, 50.5, -50, 0, 90], keep_out: [30 0 31 0 31 1]"
+    )
+    file.write_text(f"explorer:\r\n  ros__parameters: {{{entries}}}\r\n", encoding="utf-8-sig")
     arguments = ("robot:=turtlebot4", "namespace:=robot1", f"params_file:={file}", "patience:=30")
     ros2("launch", "explore_nav", "explore.launch.py", *arguments, f"save_folder:={rig.saves}")
     robot.wait_until_driving()
-    values = rig.call(GetParameters, "explorer/get_parameters", names=["base_frame", "max_speed", "patience"])
-    assert [value.string_value or value.double_value for value in values.values] == ["base_link", 0.25, 30.0]
+    names = ["base_frame", "max_speed", "patience", "boundary", "keep_out"]
+    frame, speed, patience, boundary, areas = rig.call(
+        GetParameters, "explorer/get_parameters", names=names
+    ).values
+    assert (frame.string_value, speed.double_value, patience.double_value) == ("base_link", 0.25, 30.0)
+    assert boundary.double_array_value[2] == 50.5 and areas.string_array_value == ["30 0 31 0 31 1"]
+    assert rig.call(GetParameters, "driver/get_parameters", names=["max_speed"]).values[0] == speed
+
+
+def test_a_file_can_choose_the_clock_and_the_output(rig, ros2):
+    file = rig.folder / "mine.yaml"
+    file.write_text("/**:\n  ros__parameters: {use_sim_time: true, output: goal, save_folder: ''}\n")
+    launch = ros2("launch", "explore_nav", "explore.launch.py", f"params_file:={file}")
+    rig.wait_for_words("/clock does not advance")
+    assert "driver_node" not in rig.log(launch)
 
 
 @pytest.mark.parametrize(
@@ -64,10 +80,13 @@ def test_explore_launch_ranks_arguments_over_the_file_over_the_preset(rig, ros2)
         ("robot:=turtle", "robot must be one of"),
         ("max_speed:=fast", "max_speed must be a number"),
         ("params_file:=missing.yaml", "missing.yaml is not a file"),
+        ("slam:=true slam_params_file:=missing.yaml", "missing.yaml is not a file"),
         ("resume_from:=missing", "error: "),
     ],
 )
 def test_a_bad_argument_ends_the_launch(rig, ros2, argument, words):
-    launch = ros2("launch", "explore_nav", "explore.launch.py", argument, f"save_folder:={rig.saves}")
+    launch = ros2(
+        "launch", "explore_nav", "explore.launch.py", *argument.split(), f"save_folder:={rig.saves}"
+    )
     rig.wait_for_exit(launch)
     assert words in rig.log(launch)

@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from explore_nav.cli.options import read_parameter_file
 from explore_nav.maps.pose import Pose
+from explore_nav.parameter_files import read_parameter_file
 from explore_nav.ros.pose_history import PoseHistory
 
 ROOT = Path(__file__).parents[2]
