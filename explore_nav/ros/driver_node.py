@@ -11,8 +11,9 @@ from explore_nav.driving.motion import STOP, Velocity
 from explore_nav.maps.path import NO_PATH, Feedback, Progress
 from explore_nav.parameters import DRIVER, Parameters
 from explore_nav.ros.messages import frame_name, path_of
-from explore_nav.ros.node import TickingNode, run
+from explore_nav.ros.node import TickingNode
 from explore_nav.ros.node_parameters import SHARED_WITH_DRIVER
+from explore_nav.ros.process import run
 from explore_nav.ros.sensors import Sensors
 from explore_nav.ros.status import ERROR, OK, WARN, Journal, StatusPublisher
 from explore_nav.ros.velocity_output import VelocityOutput

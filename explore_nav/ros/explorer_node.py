@@ -16,13 +16,15 @@ from explore_nav.planning.archive import Archive
 from explore_nav.planning.explorer import ENDED, Explorer
 from explore_nav.planning.tasks import State
 from explore_nav.ros.commands import Commands
+from explore_nav.ros.driver_output import DriverOutput
 from explore_nav.ros.inbox import LATCHED, Inbox, MatchingInbox, any_publisher
 from explore_nav.ros.locator import Locator
 from explore_nav.ros.markers import Markers
 from explore_nav.ros.messages import grid_message, grid_of, header
 from explore_nav.ros.nav2_output import Nav2Output
-from explore_nav.ros.node import TickingNode, run
-from explore_nav.ros.outputs import Course, DriverOutput, GoalOutput
+from explore_nav.ros.node import TickingNode
+from explore_nav.ros.outputs import Course, GoalOutput
+from explore_nav.ros.process import run
 from explore_nav.ros.sensors import Sensors
 from explore_nav.ros.status import ERROR, OK, WARN, Journal, StatusPublisher
 

@@ -10,6 +10,7 @@ from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from explore_nav.ros.messages import type_name
 from explore_nav.ros.node import Every
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -76,7 +77,3 @@ class MatchingInbox:
             if self._inbox:
                 self._inbox.close()
             self._inbox = Inbox(self._node, self._kind, self._topic, qos)
-
-
-def type_name(kind: Any) -> str:
-    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"

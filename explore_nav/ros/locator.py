@@ -57,11 +57,10 @@ class Locator:
     def to_map(self, pose: Pose, frame: str) -> Pose:
         """Raises InputError if the frame's place is not known."""
         try:
-            return self._sensors.transforms.look_up(self.frame, frame_name(frame) or self.frame).pose.compose(
-                pose
-            )
+            placed = self._sensors.transforms.look_up(self.frame, frame_name(frame) or self.frame)
         except NoTransform as lack:
             raise InputError(str(lack)) from lack
+        return placed.pose.compose(pose)
 
     def _look_up(self) -> Pose:
         """By way of the base, since a filter's odom frame on TF need not agree with the odom topic."""

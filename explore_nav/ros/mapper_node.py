@@ -9,7 +9,8 @@ from explore_nav.maps.mapper import Mapper
 from explore_nav.parameters import MAPPER
 from explore_nav.ros.inbox import LATCHED
 from explore_nav.ros.messages import grid_message, header
-from explore_nav.ros.node import TickingNode, run
+from explore_nav.ros.node import TickingNode
+from explore_nav.ros.process import run
 from explore_nav.ros.sensors import Sensors
 from explore_nav.ros.status import Journal
 

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -15,6 +16,10 @@ from explore_nav.errors import InputError
 from explore_nav.maps.grid import Grid, check_size
 from explore_nav.maps.path import Feedback, Path, Progress
 from explore_nav.maps.pose import Pose
+
+
+def type_name(kind: Any) -> str:
+    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
 
 
 def seconds_of(stamp: Time) -> float:

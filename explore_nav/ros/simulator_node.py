@@ -20,7 +20,8 @@ from explore_nav.maps.scan import Scan
 from explore_nav.parameters import SIMULATOR
 from explore_nav.ros.inbox import LATCHED, Inbox
 from explore_nav.ros.messages import grid_message, header, pose_message, time_message
-from explore_nav.ros.node import TickingNode, run
+from explore_nav.ros.node import TickingNode
+from explore_nav.ros.process import run
 from explore_nav.sim.robot import RANGE_MIN_M, SCAN_PERIOD_S, SimulatedRobot
 from explore_nav.sim.world import open_world
 

@@ -6,9 +6,8 @@ from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.duration import Duration
 
 from explore_nav.driving.motion import STOP, Velocity
-from explore_nav.ros.diagnosis import most_alike
-from explore_nav.ros.inbox import type_name
-from explore_nav.ros.messages import header
+from explore_nav.ros.diagnosis import remap_hint
+from explore_nav.ros.messages import header, type_name
 from explore_nav.ros.node import Every, TickingNode
 
 TOPIC = "cmd_vel"
@@ -43,7 +42,8 @@ class VelocityOutput:
         elif offered:
             self.trouble = f"the base takes {offered[0]} on {name}, not {choice}: change cmd_vel_type"
         else:
-            self.trouble = f"no base subscribes to {name}: start the base's driver{self._remap_hint(name)}"
+            remap = remap_hint(node, TOPIC, KINDS.values(), node.count_subscribers)
+            self.trouble = f"no base subscribes to {name}: start the base's driver{remap}"
 
     def send(self, velocity: Velocity, stamp: float, frame: str) -> None:
         if self._publisher is None:
@@ -66,12 +66,3 @@ class VelocityOutput:
             self._node.destroy_publisher(self._publisher)
             self._publisher = None
         self._publisher = self._publisher or self._node.create_publisher(kind, TOPIC, 1)
-
-    def _remap_hint(self, name: str) -> str:
-        wanted = set(map(type_name, KINDS.values()))
-        others = [
-            other
-            for other, types in self._node.get_topic_names_and_types()
-            if wanted & set(types) and self._node.count_subscribers(other)
-        ]
-        return f", or remap {TOPIC}:={most_alike(name, others)}" if others else ""

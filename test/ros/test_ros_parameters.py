@@ -1,5 +1,7 @@
 """Parameters as ROS sees them: from files and flags, described, and changed during a run."""
 
+import sys
+
 import pytest
 
 pytest.importorskip("rclpy")
@@ -26,6 +28,11 @@ def test_bad_input_is_refused_in_one_line(rig, node, setting, words):
     assert rig.wait_for_exit(process) == 2
     ours = [line for line in rig.log(process).splitlines() if line.startswith("error: ")]
     assert len(ours) == 1 and words in ours[0]
+
+
+def test_help_starts_no_node(rig):
+    process = rig.run(sys.executable, "-m", "explore_nav.ros.driver_node", "--help")
+    assert rig.wait_for_exit(process) == 0 and "usage: ros2 run explore_nav driver_node" in rig.log(process)
 
 
 def test_live_parameters_are_checked_and_reach_the_driver(rig):
