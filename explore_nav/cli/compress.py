@@ -20,7 +20,7 @@ from explore_nav.allgoals.comparison import (
 )
 from explore_nav.allgoals.compression import MAX_COMPRESSED_STATES
 from explore_nav.allgoals.gridworld import GridWorld
-from explore_nav.cli.gridworld import add_experiment_arguments, check_experiment_arguments
+from explore_nav.cli.experiments import add_experiment_arguments, check_experiment_arguments
 from explore_nav.errors import InputError
 from explore_nav.maps.files import load_map
 from explore_nav.parameters import Parameters

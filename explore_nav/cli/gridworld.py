@@ -10,11 +10,11 @@ import numpy as np
 from tqdm import tqdm
 
 from explore_nav.allgoals.gridworld import METHODS, GridWorld, first_try_steps
+from explore_nav.cli.experiments import add_experiment_arguments, check_experiment_arguments
 from explore_nav.errors import InputError
 
 MAX_SIZE = 200
 MAX_TOTAL_CELLS = 2_000_000  # over all runs: about half an hour
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 @dataclass(frozen=True)
@@ -54,22 +54,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_experiment_arguments(parser, plot_help="draw the paper's Figure 2")
     parser.epilog = "Example: explore_nav gridworld --size 27 --runs 5 --plot figure2.png"
-
-
-def add_experiment_arguments(parser: argparse.ArgumentParser, plot_help: str) -> None:
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="random seed (default 0)")
-    parser.add_argument("--plot", type=Path, metavar="FILE.png", help=plot_help)
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-
-
-def check_experiment_arguments(arguments: argparse.Namespace) -> None:
-    """Done first, so that a long run does not end in a picture that cannot be written."""
-    if arguments.seed < 0:
-        raise InputError(f"--seed cannot be negative: {arguments.seed}")
-    if arguments.plot:
-        if arguments.plot.suffix.lower() not in PLOT_SUFFIXES or arguments.plot.is_dir():
-            raise InputError(f"--plot must be a file ending in {', '.join(PLOT_SUFFIXES)}: {arguments.plot}")
-        arguments.plot.parent.mkdir(parents=True, exist_ok=True)
 
 
 def run(arguments: argparse.Namespace) -> int:

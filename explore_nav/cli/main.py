@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 
 from explore_nav.errors import InputError
@@ -21,6 +22,7 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
     words = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         prog="explore_nav",

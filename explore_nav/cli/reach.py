@@ -9,6 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from explore_nav.cli.experiments import prepare_picture
 from explore_nav.cli.reach_worlds import World, load_world
 from explore_nav.errors import InputError
 from explore_nav.reach.benchmark import METHODS, Settings, Trial, run_trial, summarise, tune_disco
@@ -18,7 +19,6 @@ from explore_nav.reach.method import Method
 from explore_nav.reach.problem import Problem, check_range
 
 MAX_RUNS = 100_000
-_PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 _LISTED_STATES = 40
 
 RunTrial = Callable[[Settings, int], Trial]
@@ -124,9 +124,7 @@ def _check_options(arguments: argparse.Namespace, world: World) -> None:
         raise InputError(f"--picture needs a grid or a map, and {arguments.mdp} is neither")
     if _summarises(arguments):
         raise InputError("--picture shows one run: leave out --runs and --compare")
-    if arguments.picture.suffix.lower() not in _PICTURE_SUFFIXES:
-        raise InputError(f"--picture must end in one of {', '.join(_PICTURE_SUFFIXES)}")
-    arguments.picture.parent.mkdir(parents=True, exist_ok=True)
+    prepare_picture("--picture", arguments.picture)
 
 
 def _settings(arguments: argparse.Namespace, trial: RunTrial, seeds: range) -> Settings:

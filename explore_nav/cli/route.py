@@ -11,9 +11,6 @@ from explore_nav.errors import InputError
 from explore_nav.maps.path import arc_lengths
 from explore_nav.maps.pose import Pose
 from explore_nav.parameters import DECLARATIONS, FARTHEST_M
-from explore_nav.planning.replay import find_route
-from explore_nav.planning.saves import read_save
-from explore_nav.planning.tasks import place_name
 
 ROUTING = ("robot_radius", "safety_margin", "boundary", "keep_out", "max_distance_from_home")
 PRINTED_EVERY_M = 1.0
@@ -35,6 +32,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("give --to X Y, --from X Y or both")
     if not all(abs(number) <= FARTHEST_M for end in ends for number in end or ()):
         raise InputError(f"--from and --to must lie within {FARTHEST_M:,} m of the map's origin")
+    # SciPy would slow --help and refusals.
+    from explore_nav.planning.replay import find_route
+    from explore_nav.planning.saves import read_save
+    from explore_nav.planning.tasks import place_name
+
     save = read_save(arguments.save)
     parameters = parameters_from(arguments, save.parameters)
     start, goal = (Pose(*end) if end else save.learned.home for end in ends)

@@ -5,7 +5,6 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
 
 from explore_nav.errors import InputError
 from explore_nav.maps.grid import check_size
@@ -23,11 +22,9 @@ def read_image(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
         with path.open("rb") as file:
             header = _PGM_HEADER.match(file.read(_MAX_HEADER_BYTES))
         return (_read_pgm(path, header), None) if header else _read_with_pillow(path)
-    except UnidentifiedImageError:
-        raise InputError(f"{path.name} is not an image; use PGM, PNG or BMP") from None
     except InputError:
         raise
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
         raise InputError(f"the image {path.name} cannot be read: {error}") from None
 
 
@@ -55,9 +52,17 @@ def _read_pgm(path: Path, header: re.Match[bytes]) -> np.ndarray:
 
 
 def _read_with_pillow(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+    from PIL import Image, UnidentifiedImageError  # a robot, which only writes PGMs, is spared its memory
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # our own limit is lower
-        with Image.open(path) as image:
+        try:
+            image = Image.open(path)
+        except UnidentifiedImageError:
+            raise InputError(f"{path.name} is not an image; use PGM, PNG or BMP") from None
+        except Image.DecompressionBombError as error:
+            raise ValueError(error) from None
+        with image:
             check_size(image.height, image.width)
             if image.mode.startswith("I"):  # converting 16 bits to "L" would clip, not scale
                 return _to_eight_bits(np.asarray(image).clip(0, 2**16 - 1), 2**16 - 1), None
