@@ -8,7 +8,7 @@ PIP_FLAGS ?=
 # A sourced ROS installation would put its own libraries and pytest plugins ahead of the environment's.
 unexport PYTHONPATH AMENT_PREFIX_PATH
 
-.PHONY: demo test lint test-ros
+.PHONY: demo test lint test-ros bench
 
 demo: $(VENV)/.has-package
 	$(VENV)/bin/python -m explore_nav sim --out out/demo
@@ -20,6 +20,16 @@ lint: $(VENV)/.has-lint
 	$(VENV)/bin/python -m ruff check
 	$(VENV)/bin/python -m ruff format --check
 	$(VENV)/bin/python -m mypy
+
+# The tables of docs/benchmarks.md. WORLDS holds the folders `standard` and `large`.
+WORLDS ?= ../shared/worlds
+HELD_OUT = aws_small_house fetch_office kth_50052750 nav2_depot nobleo_basement sigyn_house webots_apartment
+bench: $(VENV)/.has-package
+	$(VENV)/bin/python -m explore_nav bench $(WORLDS)/large --out out/bench/large --resume \
+		--strategies tour --starts 1 --lidar-ranges 8
+	$(VENV)/bin/python -m explore_nav bench $(WORLDS)/standard --out out/bench/standard --resume \
+		--held-out $(HELD_OUT) --strategies tour nearest distance-advantage fer explore-lite \
+		nearest:min_frontier_size=1 nearest:min_frontier_size=1.5 tour:map_style=slam_toolbox
 
 # The variables keep test nodes away from real robots, and make rclpy check message fields' types.
 test-ros: $(ROS_VENV)/.has-interfaces

@@ -14,6 +14,7 @@ setup(
     maintainer_email="maintainers@users.noreply.explorenav.example",
     license="Apache-2.0",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
+    package_data={f"{PACKAGE}.planning": ["network.npz"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         *((str(Path("share", PACKAGE, file.parent)), [str(file)]) for file in SHARED_FILES if file.is_file()),
@@ -23,6 +24,7 @@ setup(
     extras_require={
         "test": ["pytest"],  # colcon picks its test runner by this
         "parallel": ["pytest-xdist"],
+        "training": ["torch"],
         "lint": ["mypy", "ruff", "types-PyYAML", "types-tqdm"],
     },
     entry_points={

@@ -71,7 +71,13 @@ class Parameters:
         limits=(0.03, 0.5),
     )
     input_timeout: float = declare(
-        0.7, "s", "A scan, pose or path older than this stops the robot.", EXPLORER, DRIVER, limits=(0.3, 5.0)
+        0.7,
+        "s",
+        "A scan, pose or path older than this stops the robot.",
+        EXPLORER,
+        DRIVER,
+        MAPPER,
+        limits=(0.3, 5.0),
     )
     invalid_range_is_clear: bool = declare(
         False,
@@ -107,7 +113,7 @@ class Parameters:
         50, "%", "Map values above this are obstacles.", EXPLORER, limits=(1, 99)
     )
     detour_per_area: float = declare(
-        1.0,
+        4.0,
         "m/m²",
         "For `tour`: the least detour that 1 m² of hidden floor is worth. Raise it for a fuller map.",
         EXPLORER,

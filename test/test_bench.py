@@ -6,7 +6,7 @@ from scenes import two_rooms
 
 from explore_nav.cli.main import main
 from explore_nav.maps.files import save_map
-from explore_nav.sim.comparison import ratio
+from explore_nav.sim.comparison import ratio, tenfold_growth
 
 
 @pytest.fixture
@@ -75,3 +75,9 @@ def test_a_ratio_leaves_out_cases_that_either_side_did_not_reach():
 
     result = ratio(runs(1, 8, None, 5), runs(2, 1, 3, None), "to_99")
     assert (result.mean, result.spread, result.cases) == pytest.approx((2, 4, 2))
+
+
+def test_growth_is_given_for_ten_times_the_floor_unless_the_floors_are_too_alike():
+    areas = np.array([50.0, 200.0, 1000.0])
+    assert tenfold_growth(areas, 3 * np.sqrt(areas)) == "×3.2"
+    assert tenfold_growth(areas + 1000, areas) == "-"

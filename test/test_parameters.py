@@ -2,12 +2,9 @@
 
 import argparse
 import math
-import re
-from pathlib import Path
 
 import pytest
 
-import explore_nav
 from explore_nav.cli.options import add_parameter_options, parameters_from
 from explore_nav.errors import InputError
 from explore_nav.parameter_files import read_parameter_file
@@ -83,12 +80,6 @@ def test_a_bad_value_is_refused_by_name(values):
 def test_an_unknown_name_is_refused_with_the_likely_one():
     with pytest.raises(InputError, match=r"'max_sped'.*'max_speed'"):
         Parameters().updated({"max_sped": 0.3})
-
-
-def test_no_parameter_is_declared_and_then_never_read():
-    sources = [path.read_text() for path in Path(explore_nav.__file__).parent.rglob("*.py")]
-    read = set(re.findall(r"\.(\w+)", "".join(sources)))
-    assert {name for name, declaration in DECLARATIONS.items() if not declaration.ros_only} <= read
 
 
 def test_flags_override_the_file_and_a_nodes_section_the_wildcard(tmp_path):

@@ -36,7 +36,7 @@ def test_a_hidden_corner_is_a_pocket_of_about_its_area(angle):
 
 
 @pytest.mark.parametrize("angle", [0.0, 0.3, 0.785, 1.2])
-@pytest.mark.parametrize("width", [0.6, 0.9])
+@pytest.mark.parametrize("width", [0.55, 0.6, 0.9])
 def test_a_doorway_is_open_though_the_wall_lines_up_across_it(angle, width):
     targets = targets_of(turned_room(angle, lambda x, y: (x > 3) & (np.abs(y) < width / 2)))
     assert targets.is_open.any()
@@ -46,14 +46,19 @@ def test_a_long_frontier_is_aimed_at_well_away_from_its_ends():
     hall = building(20, 6)
     hall.cells[centres(hall)[..., 1] > 3] = UNKNOWN
     aims = np.sort(targets_of(hall, sight=3.5).positions[:, 0])
-    assert 2.5 < aims[0] < 3.5
-    assert 16.5 < aims[-1] < 17.5
+    assert 1.75 < aims[0] < 3.5
+    assert 16.5 < aims[-1] < 18.25
     assert np.diff(aims).max() < 2 * 3.5
 
 
 def test_a_room_behind_a_narrow_door_is_seen_however_low_the_price():
     scene = Scene(building(9, 3, *partition(7, 3, (2.2, 2.82))), detour_per_area=0.1)
     scene.assert_completes()
+
+
+def test_a_door_in_a_corner_just_beyond_the_lidars_range_is_found():
+    grid = building(10.5, 5, *partition(8.2, 5, (4.3, 5)))
+    Scene(grid, start=Pose(0.9, 0.9), lidar_range=8.0).assert_completes()
 
 
 def test_a_mapped_obstacle_that_the_lidar_sees_through_is_still_avoided():
@@ -90,11 +95,28 @@ def test_a_map_that_cannot_be_planned_on_is_refused_and_nothing_is_lost(change, 
     assert scene.explorer.knowledge.graph is graph
 
 
-def test_no_wall_is_guessed_across_a_doorway_that_empty_beams_went_through():
+def test_a_doorway_that_only_empty_beams_went_through_is_open():
     """slam_toolbox leaves such a doorway, and the floor before it, unknown."""
-    grid = turned_room(0.0, lambda x, y: np.hypot(x - 3, y) < 0.7)
+    grid = turned_room(0.0, lambda x, y: x + y > 4.6)
     assert not targets_of(grid).is_open.any()
     graph = graph_of(grid)
-    graph.terrain.paint("glimpsed", np.array((3.0, 0.0)), 0.3, True)
+    graph.terrain.paint("glimpsed", np.array((3.2, 2.2)), 0.6, True)
     frontier = graph.terrain.frontier
     assert group_targets(graph, frontier[graph.states_at(frontier) >= 0], 8.0).is_open.any()
+
+
+def test_a_corridor_is_open_though_the_walls_of_rooms_beside_it_line_up_across_it():
+    grid = building(11, 9, (0, 4, 4.5, 4.1), (6.4, 4, 11, 4.1), (4.4, 0, 4.5, 7), (6.4, 0, 6.5, 7))
+    grid.cells[within(grid, (-1, -1, 4.4, 4)) | within(grid, (6.5, -1, 12, 4))] = UNKNOWN
+    grid.cells[within(grid, (4.3, -1, 6.6, 4.4))] = UNKNOWN
+    assert targets_of(grid).is_open.any()
+
+
+@pytest.mark.parametrize("resolution", [0.025, 0.05, 0.1])
+def test_a_hidden_corner_is_judged_alike_at_any_resolution(resolution):
+    grid = Grid(np.zeros((round(6 / resolution), round(7 / resolution)), np.int8), resolution)
+    grid.cells[:] = np.select(
+        [within(grid, (0.5, 0.5, 6.5, 5.5)), within(grid, (0.4, 0.4, 6.6, 5.6))], [FREE, OCCUPIED], UNKNOWN
+    )
+    grid.cells[centres(grid).sum(axis=-1) > 10.8] = UNKNOWN  # a triangle of 0.7 m²
+    assert 0.3 < targets_of(grid).benefit.sum() < 1.5

@@ -4,8 +4,6 @@ import argparse
 from pathlib import Path
 
 from explore_nav.errors import InputError
-from explore_nav.planning.replay import repeat
-from explore_nav.planning.saves import read_save
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    # SciPy and matplotlib would slow --help.
+    from explore_nav.cli.save_pictures import draw_decisions
+    from explore_nav.planning.replay import repeat
+    from explore_nav.planning.saves import read_save
+
     save = read_save(arguments.save)
     if not save.decisions:
         raise InputError(f"the save in {arguments.save} records no decision: the robot had not set off")
@@ -27,8 +30,6 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"{decision.time:8.1f} s  {decision.state}: {decision.reason}  [{verdict}]")
     agreeing = sum(not again.difference for again in repeats)
     print(f"{agreeing} of {len(repeats)} decisions agree")
-    from explore_nav.cli.save_pictures import draw_decisions  # matplotlib would slow --help and refusals
-
     draw_decisions(arguments.picture, save.decisions, repeats, save.learned.home)
     print(f"picture: {arguments.picture}")
     return 0 if agreeing == len(repeats) else 1

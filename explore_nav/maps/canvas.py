@@ -59,6 +59,14 @@ class Canvas:
         bottom, right = np.maximum(high - self.corner, 0).tolist()
         return slice(top, min(bottom, self.shape[0])), slice(left, min(right, self.shape[1]))
 
+    def cut(self, name: str, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """A copy of a layer from cell `low` up to `high`, with zeros where that is off the canvas."""
+        inside = self._layers[name][self.window(low, high)]
+        top, left = np.maximum(self.corner - low, 0)
+        result = np.zeros(high - low, inside.dtype)
+        result[top : top + inside.shape[0], left : left + inside.shape[1]] = inside
+        return result
+
     def lattice_of(self, points: np.ndarray) -> np.ndarray:
         """Fractional (row, column) of points (..., 2)."""
         return self.frame.to_local(points)[..., ::-1] / self.resolution

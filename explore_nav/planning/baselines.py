@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explore_nav.planning.frontiers import cluster, least_of_each, middle_members
 from explore_nav.planning.situation import Situation, Strategy
-from explore_nav.planning.targets import cluster, least_of_each, middle_members
 
 
 class Frontiers(NamedTuple):

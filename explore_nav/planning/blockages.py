@@ -10,10 +10,11 @@ from explore_nav.maps.masks import cells_of, dilate, disc, squared_distances
 from explore_nav.maps.pose import Pose
 from explore_nav.maps.values import UNSEEN, WALL
 from explore_nav.planning.belief import ROOMY_CELLS
+from explore_nav.planning.frontiers import cluster, middle_members
 from explore_nav.planning.setbacks import Bars
 from explore_nav.planning.situation import Situation
 from explore_nav.planning.state_graph import NO_STATE
-from explore_nav.planning.targets import cluster, group_targets, middle_members
+from explore_nav.planning.targets import group_targets
 
 LEAST_WIDTH_M, LEAST_DOOR_M = 0.15, 0.35
 REACH_M = 0.8  # beyond the robot's radius: how far from a blockage its two sides are looked for
@@ -92,7 +93,7 @@ def _crowds_a_frontier(situation: Situation, movable: np.ndarray, around: np.nda
     cells = cells[(graph.states_at(cells) == NO_STATE) & ~canvas.read("dismissed", cells)]
     if not len(cells):
         return False
-    least = math.ceil((terrain.robot_radius + situation.parameters.safety_margin) / canvas.resolution)
+    least = math.ceil(terrain.clearance / canvas.resolution)
     low, high = low - least, high + least
     window = canvas.window(low, high)
     view = canvas["view"][window]

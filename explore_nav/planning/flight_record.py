@@ -36,7 +36,7 @@ class Decision(NamedTuple):
     scan: np.ndarray  # (n, 2): what the lidar hit
     sight: float
     range_left: float | None  # None without a budget
-    frontier: np.ndarray  # (n, 4): x, y, the floor thought to lie behind, and 1 if dismissed
+    frontier: np.ndarray  # (n, 4): x, y, the `hidden` layer, and 1 if dismissed
     deferred: np.ndarray  # (n, 2)
     interests: np.ndarray  # (n, 3): x, y, and the metres for which it is still sought
     earlier_goal: Pose | None

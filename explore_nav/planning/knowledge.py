@@ -9,6 +9,7 @@ from explore_nav.maps.pose import Pose
 from explore_nav.maps.scan import Scan
 from explore_nav.maps.values import WALL, classify, grid_values
 from explore_nav.parameters import Parameters
+from explore_nav.planning.frontiers import cluster
 from explore_nav.planning.interests import Interests
 from explore_nav.planning.landmarks import MOST_MISSES, Landmarks
 from explore_nav.planning.learned import Learned
@@ -16,7 +17,6 @@ from explore_nav.planning.limits import Limits
 from explore_nav.planning.pace import Pace
 from explore_nav.planning.setbacks import Bars
 from explore_nav.planning.state_graph import new_graph
-from explore_nav.planning.targets import cluster
 
 LARGE_JUMP_M = 0.5
 FINEST_M, COARSEST_M = 0.01, 0.5

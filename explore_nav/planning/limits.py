@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw
 
 from explore_nav.maps.canvas import Canvas
 from explore_nav.maps.grid import Grid
@@ -24,6 +23,8 @@ class Limits(NamedTuple):
 
     def forbidden(self, canvas: Canvas, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """The mask of forbidden cells in a box."""
+        from PIL import Image, ImageDraw  # 4 MB that a robot without limits need not hold
+
         height, width = (high - low).tolist()
         image = Image.new("L", (width, height), int(self.boundary is not None))
         polygons = [] if self.boundary is None else [(self.boundary, 0)]

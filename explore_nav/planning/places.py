@@ -15,8 +15,8 @@ from explore_nav.parameters import Parameters
 from explore_nav.planning.belief import ONCE_OPEN
 from explore_nav.planning.doorways import find_doorways
 from explore_nav.planning.experience import Experience
+from explore_nav.planning.frontiers import cluster
 from explore_nav.planning.state_graph import NO_STATE, StateGraph, new_graph
-from explore_nav.planning.targets import cluster
 from explore_nav.planning.terrain import TILE_M
 from explore_nav.planning.trip import ESCAPE_M
 from explore_nav.reach.method import Transitions

@@ -26,6 +26,7 @@ from explore_nav.planning.trip import END_REACH_M, facing_unseen, route
 
 SAME_LENGTH_M, SAME_LENGTH_SHARE = 0.5, 0.1
 EXACT_POINTS = 15
+FORMAT_1_OPENING = -0.4  # in the `hidden` layer; that format wrote inf
 _NOWHERE = np.empty((0, 2))
 
 
@@ -83,7 +84,7 @@ def _repeat(decision: Decision, learned: Learned) -> Repeat:
     terrain, canvas = knowledge.graph.terrain, knowledge.graph.canvas
     terrain.frontier = canvas.cell_of(decision.frontier[:, :2])
     for layer, values in zip(("hidden", "dismissed"), decision.frontier[:, 2:].T, strict=True):
-        canvas[layer].ravel()[canvas.flat(terrain.frontier)] = values
+        canvas[layer].ravel()[canvas.flat(terrain.frontier)] = np.nan_to_num(values, posinf=FORMAT_1_OPENING)
     situation = size_up(
         knowledge,
         decision.parameters,

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import ndimage
 
 from explore_nav.allgoals import AllGoals
+from explore_nav.allgoals.graph import NO_STATE
 from explore_nav.maps.grid import Grid
 from explore_nav.maps.masks import disc
 from explore_nav.maps.values import WALL
 from explore_nav.parameters import Parameters
 from explore_nav.planning.terrain import EASY, Terrain
 
-NO_STATE = -1
 NEIGHBOURS = np.array([(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)])
 SQUEEZE_M = 0.15  # the length over which a tight passage's extra effort is paid
 _WITHIN_TILE = np.zeros((3, 3, 3), bool)

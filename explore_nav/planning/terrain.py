@@ -27,15 +27,15 @@ LAYERS = {
     "dismissed": np.bool_,  # a frontier here is not worth another visit
     "slowness": np.uint8,  # extra time to cross, in tenths
     "state": np.int32,  # 1 + the state that holds this cell
-    "hidden": np.float32,  # at frontier cells: floor thought to lie behind, in m²; 0 if not yet estimated
+    "hidden": np.float32,  # at frontier cells: what `benefit` last made of them; 0 if that is due again
 }
 
 
 class Terrain:
     def __init__(self, resolution: float, frame: Pose, robot_radius: float, margin: float) -> None:
-        self.robot_radius = robot_radius
+        self.robot_radius, self.clearance = robot_radius, robot_radius + margin
         self.tile = min(max(round(TILE_M / resolution), 4), 64)
-        least = (robot_radius + margin) / resolution
+        least = self.clearance / resolution
         comfortable = least + COMFORT_M / resolution
         self._limit = math.ceil(comfortable)
         self._reach = max(self._limit, CLEANING_CELLS)

@@ -3,17 +3,18 @@
 import numpy as np
 
 from explore_nav.planning.ordering import best_route
+from explore_nav.planning.patches import towards_unseen
 from explore_nav.planning.situation import Situation, Strategy
 from explore_nav.planning.targets import Targets
 
-# Estimated floor that may be left unseen, as a share of that seen. Estimates err on the high side.
-SKIPPED_SHARE = 0.02
+# The floor that may be left unseen is this share of that seen, less a part for which the estimates'
+# errors would not average out.
+SKIPPED_SHARE, SMALL_FLOOR_M2 = 0.014, 20.0
 PRICE_STEP, PRICE_STEPS = 1.6, 8
-LEAST_PRIZE_M = 0.2
-# A near frontier that is left for the way back may not lie on it, once the far ones have opened up.
-FIRST_LEG_WEIGHT = 1.5
-TURN_COST_M = 1.2  # for each radian
-ROWS_RENEWED = 1
+FEE_M = 0.6  # taken off each prize: slivers are often seen later, in passing
+TURN_COST_M = 1.0  # for each radian
+ROWS_RENEWED = 2
+RIM_M, LEAST_AT_RIM_M2, FACING_COSINE = 0.7, 0.1, 0.7
 
 
 class Tour(Strategy):
@@ -28,25 +29,23 @@ class Tour(Strategy):
 
     def choose(self, situation: Situation) -> np.ndarray | None:
         """Solve at the set price, and at higher ones for as long as too much would be left unseen."""
-        everything = situation.targets
-        may_skip = SKIPPED_SHARE * situation.graph.terrain.floor_area
-        pockets = np.where(everything.is_open, 0, everything.benefit).sum()
+        targets, floor = situation.targets, situation.graph.terrain.floor_area
+        may_skip = SKIPPED_SHARE * max(floor - SMALL_FLOOR_M2, SMALL_FLOOR_M2 / 2)
+        worth = np.where(targets.is_open | _just_out_of_range(situation), np.inf, targets.benefit)
         for markups in range(max(self._markups - 1, 0), PRICE_STEPS + 1):
-            visits = self._solve(situation, situation.parameters.detour_per_area * PRICE_STEP**markups)
-            if pockets - visits.benefit[~visits.is_open].sum() <= may_skip:
+            price = situation.parameters.detour_per_area * PRICE_STEP**markups
+            visits = self._solve(situation, worth * price - FEE_M)
+            if targets.benefit.sum() - visits.benefit.sum() <= may_skip:
                 break
         self.plan, self._markups = visits.positions, markups
         return visits.cells[0] if len(visits.cells) else None
 
-    def _solve(self, situation: Situation, price: float) -> Targets:
-        prizes = np.where(situation.targets.is_open, np.inf, situation.targets.benefit * price)
-        targets, prizes = situation.targets.subset(prizes >= LEAST_PRIZE_M), prizes[prizes >= LEAST_PRIZE_M]
+    def _solve(self, situation: Situation, prizes: np.ndarray) -> Targets:
+        targets, prizes = situation.targets.subset(prizes > 0), prizes[prizes > 0]
         end = situation.home_state if np.isfinite(situation.cost_home) else situation.state
         costs = np.zeros((len(prizes) + 2,) * 2)
         costs[1:-1, 1:-1], to_home = self._costs_between(situation, targets, end)
-        setting_off = FIRST_LEG_WEIGHT * situation.cost_to(targets.cells) + TURN_COST_M * situation.turn_to(
-            targets.positions
-        )
+        setting_off = situation.cost_to(targets.cells) + TURN_COST_M * situation.turn_to(targets.positions)
         costs[0, 1:-1] = costs[1:-1, 0] = setting_off
         costs[-1, 1:-1] = costs[1:-1, -1] = to_home
         costs[0, -1] = costs[-1, 0] = situation.distances[end]
@@ -84,6 +83,19 @@ class Tour(Strategy):
         places = np.vstack((targets.cells, cells[slots[-1]]))
         costs = detours[slots[:, None], slots] + _straight_lines(places) * graph.canvas.resolution
         return costs[:-1, :-1], costs[-1, :-1]
+
+
+def _just_out_of_range(situation: Situation) -> np.ndarray:
+    """Targets in plain view at the rim of the lidar's range. D prices the whole way; a step shows them."""
+    targets, canvas = situation.targets, situation.graph.canvas
+    offsets = targets.positions - situation.pose.position
+    distances, bearings = np.hypot(*offsets.T), np.arctan2(offsets[:, 1], offsets[:, 0]) - canvas.frame.yaw
+    return (
+        (np.abs(distances - situation.sight) < RIM_M)
+        & (targets.benefit > LEAST_AT_RIM_M2)
+        & (situation.cost_to(targets.cells) < 1.1 * distances + RIM_M)
+        & (np.cos(towards_unseen(canvas, targets.cells) - bearings) > FACING_COSINE)
+    )
 
 
 def _straight_lines(cells: np.ndarray) -> np.ndarray:

@@ -57,6 +57,13 @@ def ratio(runs: list[Report], baseline: list[Report], measure: str) -> Ratio:
     return geometric([value / theirs[case] for case, value in by_case(runs).items() if case in theirs])
 
 
+def tenfold_growth(areas: np.ndarray, values: np.ndarray) -> str:
+    """By what factor a fitted power law grows, if the areas differ enough to tell."""
+    if areas.max() < 3 * areas.min() or not values.all():
+        return "-"
+    return f"×{10 ** np.polyfit(np.log(areas), np.log(values), 1)[0]:.1f}"
+
+
 def summarise(runs: list[Report]) -> dict[str, str]:
     def column(name: str) -> np.ndarray:
         return np.array([run[name] for run in runs])
@@ -84,18 +91,23 @@ def summarise(runs: list[Report]) -> dict[str, str]:
             geometric([run["decision_ms_p50"] / run["whole_map_pass_ms"] for run in big])
         ),
         "most memory: planner, process": f"{column('planner_mb').max():.0f}, {column('peak_mb').max()} MB",
+        "for 10 times the floor: decision, planner's memory": ", ".join(
+            tenfold_growth(column("floor_m2"), column(name)) for name in ("decision_ms_p50", "planner_mb")
+        ),
         "times real time: median, least": f"{np.median(factors):.0f}, {factors.min():.0f}",
     }
 
 
 def tables(reports: list[Report], baseline: str) -> str:
-    """Markdown: each contender's results, all against the baseline, and the first against each other."""
+    """Markdown: each contender's results, all against the baseline, and the first against the others."""
     groups = by_contender(reports)
     summaries = [summarise(runs) for runs in groups.values()]
     parts = [_table(["", *groups], [[row, *(summary[row] for summary in summaries)] for row in summaries[0]])]
     first, *others = groups
     pairs = [(name, baseline) for name in groups if name != baseline and baseline in groups]
-    pairs += [(first, other) for other in others if other != baseline]
+    for other in others:
+        if other != baseline and not other.startswith(f"{baseline}:"):
+            pairs.append((other, first) if other.startswith(f"{first}:") else (first, other))
     if pairs:
         rows = [
             [f"{one} / {other}", *(str(ratio(groups[one], groups[other], key)) for key in RATIOS)]

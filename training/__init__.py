@@ -1,0 +1,1 @@
+"""Fits the benefit network. Not installed with the package."""
