@@ -48,6 +48,7 @@ class Belief:
         "openness": np.uint8,  # the best so far: 0, ONCE_FLOOR or ONCE_OPEN
         "roomy": np.bool_,  # an obstacle here has appeared, and may go again
         "glimpsed": np.bool_,  # an empty beam went through, which some SLAM packages ignore
+        "trail": np.bool_,  # the robot has been here
         **ghosts.LAYERS,
     }
 

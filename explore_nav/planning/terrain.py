@@ -22,7 +22,6 @@ TRAIL_HALF_WIDTH_M = 0.12  # the pose is only so good
 LAYERS = {
     "view": np.uint8,  # UNSEEN, FLOOR or WALL
     "effort": np.uint8,  # 0 where the robot's centre may not be
-    "trail": np.bool_,  # the robot has been here
     "barred": np.bool_,  # an obstacle that no map shows
     "dismissed": np.bool_,  # a frontier here is not worth another visit
     "slowness": np.uint8,  # extra time to cross, in tenths
