@@ -24,12 +24,13 @@ lint: $(VENV)/.has-lint
 # The tables of docs/benchmarks.md. WORLDS holds the folders `standard` and `large`.
 WORLDS ?= ../shared/worlds
 HELD_OUT = aws_small_house fetch_office kth_50052750 nav2_depot nobleo_basement sigyn_house webots_apartment
+BENCH = $(VENV)/bin/python -m explore_nav bench --resume
 bench: $(VENV)/.has-package
-	$(VENV)/bin/python -m explore_nav bench $(WORLDS)/large --out out/bench/large --resume \
-		--strategies tour --starts 1 --lidar-ranges 8
-	$(VENV)/bin/python -m explore_nav bench $(WORLDS)/standard --out out/bench/standard --resume \
-		--held-out $(HELD_OUT) --strategies tour nearest distance-advantage fer explore-lite \
-		nearest:min_frontier_size=1 nearest:min_frontier_size=1.5 tour:map_style=slam_toolbox
+	$(BENCH) $(WORLDS)/standard --out out/bench/standard --held-out $(HELD_OUT) \
+		--strategies tour nearest distance-advantage fer explore-lite tour:map_style=slam_toolbox
+	$(BENCH) $(WORLDS)/standard --out out/bench/sizes --starts 1 \
+		--strategies tour nearest $(addprefix nearest:min_frontier_size=,1 1.5 2)
+	$(BENCH) $(WORLDS)/large --out out/bench/large --starts 1 --lidar-ranges 8 --strategies tour
 
 # The variables keep test nodes away from real robots, and make rclpy check message fields' types.
 test-ros: $(ROS_VENV)/.has-interfaces
