@@ -15,10 +15,11 @@ from scenes import (
     spoil_maps,
     three_rooms,
     two_rooms,
+    within,
 )
 
 from explore_nav.driving.motion import STOP
-from explore_nav.maps.grid import FREE, UNKNOWN, Grid
+from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from explore_nav.maps.masks import beside, cells_of
 from explore_nav.maps.pose import Pose
 from explore_nav.parameters import STRATEGIES
@@ -120,6 +121,19 @@ def test_a_doorway_that_stays_blocked_is_named_and_the_robot_goes_home():
     scene = Scene(two_rooms(), hazards=Hazards(doors=[shut_door(FIRST_DOORWAY, since=1.5)]))
     scene.finish(State.INCOMPLETE)
     assert "(3.0, " in scene.reason or "(3.1, " in scene.reason
+    scene.assert_at(START)
+
+
+def test_a_gap_that_looks_wide_enough_only_from_afar_is_given_up_and_named():
+    def narrow_from_near(scene, grid):
+        if scene.robot.pose.x > 2.2:
+            grid.cells[within(grid, (3.0, 0.4, 3.1, 0.65))] = OCCUPIED
+        return grid
+
+    scene = Scene(two_rooms(0.6), spoil=spoil_maps(narrow_from_near))
+    scene.finish(State.INCOMPLETE)
+    assert "every try to reach" in scene.reason
+    assert scene.distance < 20
     scene.assert_at(START)
 
 

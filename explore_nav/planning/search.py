@@ -10,6 +10,7 @@ from explore_nav.planning.knowledge import Knowledge
 from explore_nav.planning.regions import Regions
 from explore_nav.planning.setbacks import Setbacks
 from explore_nav.planning.situation import Situation, Strategy
+from explore_nav.planning.state_graph import NO_STATE
 from explore_nav.planning.terrain import Terrain
 from explore_nav.planning.tour import Tour
 from explore_nav.planning.trip import facing_unseen
@@ -36,7 +37,7 @@ class FrontierSearch:
         self.strategy: Strategy = Strategy()
         self.goal: Pose | None = None
         self.given_up: list[np.ndarray] = []
-        self._failures = Setbacks(1.0)
+        self._failures, self._cut_offs = Setbacks(1.0), Setbacks(1.0)
         self._area_at_choice = 0.0
         self._basis: object = None
         self._interest_count = 0
@@ -62,6 +63,8 @@ class FrontierSearch:
         if interests.drop_near(situation.pose.position) or len(interests.pending) != self._interest_count:
             self.goal, self._interest_count = None, len(interests.pending)
         area = graph.terrain.floor_area
+        if self._is_cut_off_again(situation):
+            self.failed(situation.now, graph.terrain, situation.parameters.patience)
         if self.goal is not None:
             cell = graph.canvas.cell_of(self.goal.position)
             near = np.abs(graph.terrain.frontier[situation.approachable] - cell).max(axis=1) <= 1
@@ -106,3 +109,12 @@ class FrontierSearch:
         """The places given up that were not seen from elsewhere after all."""
         frontier = terrain.canvas.centre_of(terrain.frontier)
         return [place for place in self.given_up if (np.hypot(*(frontier - place).T) < 0.3).any()]
+
+    def _is_cut_off_again(self, situation: Situation) -> bool:
+        """A gap can look just wide enough from afar and too narrow from near, and so lure for ever."""
+        if self.goal is None:
+            return False
+        state = situation.graph.states_at(situation.graph.canvas.cell_of(self.goal.position))
+        if state == NO_STATE or np.isfinite(situation.distances[state]):
+            return False
+        return self._cut_offs.add(situation.now, self.goal.position).count > 1
