@@ -5,10 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scenes import ROBOT, START, Scene, as_costmap, building, centres, spoil_maps, three_rooms, two_rooms
+from scenes import (
+    ROBOT,
+    START,
+    Scene,
+    as_costmap,
+    building,
+    centres,
+    spoil_maps,
+    three_rooms,
+    two_rooms,
+    within,
+)
 
 from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from explore_nav.maps.pose import Pose
+from explore_nav.planning.holes import in_open_halls
 from explore_nav.planning.knowledge import Knowledge
 from explore_nav.planning.tasks import State
 
@@ -45,6 +57,15 @@ def test_a_hall_wider_than_twice_the_range_is_covered_though_empty_beams_clear_n
     assert not (scene.robot.advance(0.1).map.cells >= 0).any()
     scene.assert_completes(400)
     assert_map_is_whole_or_its_lack_is_told(scene)
+
+
+def test_only_a_hole_that_reaches_far_from_every_wall_is_left_for_good():
+    hall = building(10, 6)
+    in_the_middle, in_a_corner = within(hall, (4, 1, 7, 4)), within(hall, (0, 0, 1.5, 1.5))
+    holes, walls = in_the_middle | in_a_corner, hall.cells == OCCUPIED
+    assert np.array_equal(in_open_halls(holes, walls, 3.5 / hall.resolution), in_the_middle)
+    assert not in_open_halls(holes, walls, 8.0 / hall.resolution).any()
+    assert in_open_halls(holes, np.zeros_like(walls), 8.0 / hall.resolution)[holes].all()
 
 
 def test_a_wall_just_beyond_the_range_is_found_though_empty_beams_clear_nothing():

@@ -14,6 +14,7 @@ from explore_nav.maps.scan import Scan
 from explore_nav.maps.values import FLOOR, UNSEEN, WALL, classify
 from explore_nav.planning import ghosts
 from explore_nav.planning.boxes import boxes_round
+from explore_nav.planning.holes import in_open_halls
 
 # A cell that the map lacks counts as seen once the map is sure to get it. The strictest package,
 # slam_toolbox, takes a scan every 0.45 m and wants three beams through a cell.
@@ -132,11 +133,13 @@ class Belief:
         """The area that counts as seen although the map lacks it, in m²."""
         return np.count_nonzero(self._canvas["beams"] >= ENOUGH_BEAMS) * self._canvas.resolution**2
 
-    def withdraw_forecast(self) -> None:
-        """Mark what the map was expected to get, and has not."""
-        expected, self._is_strict = self._canvas["beams"] >= ENOUGH_BEAMS, True
-        self._canvas["beams"][expected] = LACKING
-        self.touch(cells_of(expected) + self._canvas.corner)
+    def withdraw_forecast(self, sight: float) -> None:
+        """Mark what the map was expected to get and has not, if a lidar of this range can make it good."""
+        canvas, self._is_strict = self._canvas, True
+        expected = canvas["beams"] >= ENOUGH_BEAMS
+        expected &= ~in_open_halls(expected, canvas["view"] == WALL, sight / canvas.resolution)
+        canvas["beams"][expected] = LACKING
+        self.touch(cells_of(expected) + canvas.corner)
 
     def lacking(self, window: Window) -> np.ndarray:
         """The mask of marked cells, less mere speckle."""

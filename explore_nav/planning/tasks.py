@@ -130,7 +130,7 @@ class Exploration(Task):
             reason = f"waiting for the way at {place_name(self._vigil.place)} to clear"
             return self._carry_on(reason, _lookout(situation, blockage))
 
-        awaits_map = self._awaits_map(situation.now)
+        awaits_map = self._awaits_map(situation.now, situation.sight)
         order = ending = self._ending(situation, blockages)
         if situation.parameters.return_home:
             self._way_home = self._way_home or Journey(self._knowledge, ending)
@@ -154,14 +154,14 @@ class Exploration(Task):
         self._way_home = self._ran_out = None
         return Order(State.EXPLORING, reason, trip)
 
-    def _awaits_map(self, now: float) -> bool:
+    def _awaits_map(self, now: float, sight: float) -> bool:
         """The user keeps the SLAM map. Once it has caught up, what it lacks becomes a frontier again."""
         knowledge, belief = self._knowledge, self._knowledge.graph.terrain.belief
         if self._checked_map:
             return False
         self._ran_out = since, maps = self._ran_out or (now, knowledge.maps_taken)
         if knowledge.maps_taken > maps:
-            belief.withdraw_forecast()
+            belief.withdraw_forecast(sight)
             self._checked_map = True
             return True  # one more decision finds what that opened
         return now - since < MAP_WAIT_S
