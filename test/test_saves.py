@@ -23,7 +23,8 @@ from explore_nav.planning.tasks import State
 from explore_nav.sim.buildings import generate_building
 from explore_nav.sim.hazards import Hazards
 
-FIRST_FORMAT = Path(__file__).parent / "save_format_1"  # of generate_building(0, 6), after 4 s
+STORED = [Path(__file__).parent / f"save_format_{number}" for number in range(1, FORMAT + 1)]
+FIRST_FORMAT = STORED[0]  # each is of generate_building(0, 6), after 4 s
 
 
 class Archived(Scene):
@@ -136,9 +137,10 @@ def test_losing_an_input_writes_the_record(tmp_path):
     assert read_save(tmp_path).decisions
 
 
-def test_a_save_of_the_first_format_still_resumes():
+@pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
+def test_a_save_of_every_format_still_resumes(folder):
     grid, home = generate_building(0, 6)
-    saved = read_save(FIRST_FORMAT)
+    saved = read_save(folder)
     scene = Scene(grid, saved.decisions[-1].pose)
     scene.explorer.resume(saved.learned)
     scene.finish(State.COMPLETE)

@@ -21,7 +21,7 @@ from explore_nav.planning.learned import Learned
 from explore_nav.planning.memory import memory_of
 from explore_nav.planning.records import Records
 from explore_nav.planning.replay import repeat
-from explore_nav.planning.saves import Save, read_save, write_save
+from explore_nav.planning.saves import FORMAT, Save, read_save, write_save
 from explore_nav.sim.buildings import generate_building
 from explore_nav.sim.world import World
 
@@ -166,8 +166,9 @@ def test_a_record_that_makes_no_sense_differs_and_does_not_crash(run):
         assert "fails on the record" in repeat(save.decisions[0]._replace(**change), save.learned).difference
 
 
-def test_the_first_format_still_replays():
-    save = read_save(Path(__file__).parent / "save_format_1")
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_every_format_still_replays(number):
+    save = read_save(Path(__file__).parent / f"save_format_{number}")
     repeats = [repeat(decision, save.learned) for decision in save.decisions]
     assert [again.difference for again in repeats] == ["", ""]
     assert len(repeats[-1].path)
