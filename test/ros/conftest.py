@@ -3,6 +3,7 @@
 import fcntl
 import itertools
 import os
+import signal
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +19,10 @@ os.environ.pop("ROS_STATIC_PEERS", None)
 os.environ.pop("ROS_DISCOVERY_SERVER", None)
 if os.environ.get("ROS_DISTRO") == "humble":
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+# A script's background job ignores SIGINT. `ros2 launch` would inherit that, and no test could end it.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
