@@ -63,6 +63,7 @@ class Robot:
     scan_offset: float = 0.0
     silent: set = field(default_factory=set)  # of clock, odom, scan, map, slam_tf and base_tf
     spoil_scan: object = None
+    spoil_odometry: object = None
 
     def __post_init__(self):
         node = self.rig.node
@@ -142,6 +143,8 @@ class Robot:
             self._publish("slam_tf", self._tf(transforms=[slam]))
         odometry = Odometry(header=header(now, "odom" if self.has_tf else "map"), child_frame_id="base_link")
         odometry.pose.pose = pose_message(self.odometry_error.compose(pose))
+        if self.spoil_odometry:
+            self.spoil_odometry(odometry)
         self._publish("odom", odometry)
         if sweep:
             self._publish("scan", self._scan_message(sweep.scan, now + self.scan_offset))

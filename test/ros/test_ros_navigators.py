@@ -135,6 +135,14 @@ def test_a_server_that_is_elsewhere_then_inactive_then_failing_then_mute(rig):
     assert "failed" in nav2.endings and "arrived" not in nav2.endings
 
 
+def test_nav2_action_chooses_the_server(rig):
+    robot = Robot(rig)
+    usual, named = Nav2(rig, None), Nav2(rig, robot, "fleet/go_to")
+    rig.start("explorer", output="nav2", nav2_action="fleet/go_to")
+    rig.wait_for(lambda: named.accepted_at, "a goal at the named server")
+    assert usual.goal is None
+
+
 def test_a_server_that_rejects_all_but_the_nearest_goals_ends_the_run_with_a_reason(rig):
     robot = Robot(rig, time_scale=4)
     Nav2(rig, robot).reach_m = 0.5
