@@ -51,7 +51,8 @@ class Canvas:
         for name, old in self._layers.items():
             self._layers[name] = np.zeros(self.shape, old.dtype)
             if old.size:
-                self._layers[name][self.window(old_low, old_high)] = old
+                # The system lends no memory for pages that are never written, and most layers are sparse.
+                np.copyto(self._layers[name][self.window(old_low, old_high)], old, where=old != 0)
 
     def window(self, low: np.ndarray, high: np.ndarray) -> Window:
         """The slices of a layer from cell `low` up to `high`, cut to the canvas."""
