@@ -6,6 +6,7 @@ import numpy as np
 
 from explore_nav.maps.pose import Pose
 from explore_nav.planning.baselines import DistanceAdvantage, ExploreLite, Fer, Nearest
+from explore_nav.planning.blockages import find_blockages
 from explore_nav.planning.knowledge import Knowledge
 from explore_nav.planning.regions import Regions
 from explore_nav.planning.setbacks import Setbacks
@@ -37,6 +38,7 @@ class FrontierSearch:
         self.strategy: Strategy = Strategy()
         self.goal: Pose | None = None
         self.given_up: list[np.ndarray] = []
+        self.too_narrow: list[np.ndarray] = []  # goals given up since walls kept closing the way
         self._failures, self._cut_offs = Setbacks(1.0), Setbacks(1.0)
         self._area_at_choice = 0.0
         self._basis: object = None
@@ -63,8 +65,7 @@ class FrontierSearch:
         if interests.drop_near(situation.pose.position) or len(interests.pending) != self._interest_count:
             self.goal, self._interest_count = None, len(interests.pending)
         area = graph.terrain.floor_area
-        if self._is_cut_off_again(situation):
-            self.failed(situation.now, graph.terrain, situation.parameters.patience)
+        self._fail_if_cut_off_again(situation)
         if self.goal is not None:
             cell = graph.canvas.cell_of(self.goal.position)
             near = np.abs(graph.terrain.frontier[situation.approachable] - cell).max(axis=1) <= 1
@@ -98,10 +99,10 @@ class FrontierSearch:
                 terrain.paint("dismissed", self.goal.position, DISMISSAL_M, True)
         self.goal = None
 
-    def failed(self, now: float, terrain: Terrain, patience: float) -> None:
+    def failed(self, now: float, terrain: Terrain, patience: float, by_walls: bool = False) -> None:
         if self.goal is not None and self._failures.add(now, self.goal.position).is_hopeless(patience):
             terrain.paint("dismissed", self.goal.position, GIVING_UP_M, True)
-            self.given_up.append(self.goal.position)
+            (self.too_narrow if by_walls else self.given_up).append(self.goal.position)
             self._knowledge.interests.drop_near(self.goal.position)
         self.goal = None
 
@@ -110,11 +111,13 @@ class FrontierSearch:
         frontier = terrain.canvas.centre_of(terrain.frontier)
         return [place for place in self.given_up if (np.hypot(*(frontier - place).T) < 0.3).any()]
 
-    def _is_cut_off_again(self, situation: Situation) -> bool:
+    def _fail_if_cut_off_again(self, situation: Situation) -> None:
         """A gap can look just wide enough from afar and too narrow from near, and so lure for ever."""
         if self.goal is None:
-            return False
-        state = situation.graph.states_at(situation.graph.canvas.cell_of(self.goal.position))
-        if state == NO_STATE or np.isfinite(situation.distances[state]):
-            return False
-        return self._cut_offs.add(situation.now, self.goal.position).count > 1
+            return
+        graph, now = situation.graph, situation.now
+        state = graph.states_at(graph.canvas.cell_of(self.goal.position))
+        is_cut_off = state != NO_STATE and np.isinf(situation.distances[state])
+        if is_cut_off and self._cut_offs.add(now, self.goal.position).count > 1:
+            by_walls = not find_blockages(situation, np.array([state]))
+            self.failed(now, graph.terrain, situation.parameters.patience, by_walls)

@@ -187,6 +187,8 @@ class Exploration(Task):
             more = f"; and {len(left) - 5} more" if len(left) > 5 else ""
             return Order(State.INCOMPLETE, "left unexplored: " + "; ".join(left[:5]) + more, is_final=True)
         note = f"; {lack}" if unmapped >= LEAST_UNMAPPED_M2 else ""
+        if self.search.too_narrow:
+            note += f"; the way to {place_name(self.search.too_narrow[0])} is just too narrow"
         return Order(State.COMPLETE, f"no frontier worth a visit is left{note}", is_final=True)
 
 
