@@ -211,6 +211,14 @@ def test_it_does_not_drive_into_a_blind_sector():
     assert (command, feedback.progress) == (STOP, Progress.HALTED)
 
 
+def test_empty_beams_between_two_chair_legs_are_no_blind_sector():
+    ranges = np.full(360, math.inf)
+    ranges[183:186] = ranges[203:206] = 0.9
+    scan = scan_of(ranges)
+    assert np.isnan(scan.ranges[186:203]).all()
+    assert fed_driver(0.0, scan=scan).step(0.0)[1].progress is Progress.DRIVING
+
+
 def test_a_near_post_that_has_left_a_narrow_view_is_remembered_among_much_clutter():
     rng, driver, post = np.random.default_rng(0), Driver(ROBOT), 230
     ranges = rng.uniform(0.8, 1.3, 1440)

@@ -21,7 +21,9 @@ def hard_radius(parameters: Parameters) -> float:
 
 def sees_ahead(scan: Scan) -> bool:
     """Whether valid beams cover the sector that the robot drives into."""
-    bearings = (scan.bearings[~np.isnan(scan.ranges)] + math.pi) % math.tau - math.pi
+    answered = ~np.isnan(scan.ranges)
+    answered[scan.slits] = True  # or the gap between two chair legs would hold the robot for good
+    bearings = (scan.bearings[answered] + math.pi) % math.tau - math.pi
     edges = np.concatenate(([-AHEAD], np.sort(bearings[np.abs(bearings) < AHEAD]), [AHEAD]))
     return bool((edges[1:] - edges[:-1]).max() <= WIDEST_BLIND_GAP)
 

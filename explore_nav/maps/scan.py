@@ -33,6 +33,7 @@ class Scan:
     bearings: np.ndarray
     ranges: np.ndarray
     reach: float
+    slits: np.ndarray  # beams that came back empty between two close hits, and were made NaN
 
     @cached_property
     def directions(self) -> np.ndarray:
@@ -111,8 +112,9 @@ def clean_scan(
         mount.pose.y + ranges[near] * np.sin(bearings[near]),
     )
     ranges[near[from_centre < robot_radius]] = np.nan  # the robot's own body
-    ranges[_failed_beams(ranges, abs(angle_increment), range_max)] = np.nan
-    return Scan(mount.pose.position, bearings, ranges, min(range_max, MAX_CLEAR_RANGE_M))
+    slits = _failed_beams(ranges, abs(angle_increment), range_max)
+    ranges[slits] = np.nan
+    return Scan(mount.pose.position, bearings, ranges, min(range_max, MAX_CLEAR_RANGE_M), slits)
 
 
 def _failed_beams(ranges: np.ndarray, step: float, range_max: float) -> np.ndarray:
