@@ -4,12 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scenes import ROBOT, Scene, building, centres, graph_of, partition, two_rooms, within
+from scenes import ROBOT, START, Scene, building, centres, graph_of, partition, two_rooms, within
 
 from explore_nav.errors import InputError
 from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from explore_nav.maps.pose import Pose
+from explore_nav.planning.knowledge import Knowledge
+from explore_nav.planning.mission import size_up
 from explore_nav.planning.targets import group_targets
+from explore_nav.planning.tour import Tour
+from explore_nav.sim.buildings import generate_building
 
 
 def targets_of(grid, sight=8.0):
@@ -59,6 +63,27 @@ def test_a_room_behind_a_narrow_door_is_seen_however_low_the_price():
 def test_a_door_in_a_corner_just_beyond_the_lidars_range_is_found():
     grid = building(10.5, 5, *partition(8.2, 5, (4.3, 5)))
     Scene(grid, start=Pose(0.9, 0.9), lidar_range=8.0).assert_completes()
+
+
+@pytest.mark.parametrize("parting", [UNKNOWN, OCCUPIED])
+def test_a_frontier_beyond_a_mere_sliver_of_the_unseen_is_not_forgotten(parting):
+    grid = building(9, 3, *partition(4, 3, (0.2, 1.0)))
+    grid.cells[within(grid, (6, -1, 10, 4))] = UNKNOWN
+    grid.cells[within(grid, (1, 2, 1.4, 2.4))] = UNKNOWN  # a pocket that leads nowhere
+    grid.cells[within(grid, (3.9, 0.2, 4.2, 1.0))] = parting
+    knowledge = Knowledge(ROBOT)
+    knowledge.set_map(grid)
+    knowledge.update(0.0, START)
+    context = {"now": 0.0, "goal": None, "deferred": np.empty((0, 2)), "sight": 8.0}
+    cell = Tour().choose(size_up(knowledge, ROBOT, START, **context))
+    if parting == OCCUPIED:
+        assert cell is None
+    else:
+        assert knowledge.graph.canvas.centre_of(cell) == pytest.approx((3.9, 0.6), abs=0.25)
+
+
+def test_a_room_behind_a_short_way_between_a_wall_and_a_shelf_is_seen():
+    Scene(*generate_building(35, 19.22), robot_radius=0.13, lidar_range=12.0, seed=35).assert_completes(400)
 
 
 def test_a_mapped_obstacle_that_the_lidar_sees_through_is_still_avoided():

@@ -11,6 +11,7 @@ from explore_nav.planning.patches import PIECE_M, SIDE, cut_patches, measure_pie
 from explore_nav.planning.terrain import LACKING_STRIDE, Terrain
 
 OPEN_CHANCE = 0.15  # a piece this likely to be an opening is taken for one
+NARROW_CHANCE, NARROW_PIXELS = 0.05, 13  # the same for one between walls this close
 LEAST_AREA_M2 = 1e-3
 GLIMPSE_M, GLIMPSE_SAMPLES, OPEN_GLIMPSE_M2 = 1.0, 150, 0.6
 PIECES_AT_ONCE = 32  # bounds the memory
@@ -49,12 +50,12 @@ def _estimate(canvas: Canvas, cells: np.ndarray, measures: np.ndarray) -> np.nda
     around = cells[:, None] + offsets[:: max(len(offsets) // GLIMPSE_SAMPLES, 1)]
     glimpsed = canvas.read("glimpsed", around) & (canvas.read("view", around) == UNSEEN)
     known = glimpsed.mean(axis=1) * np.pi * GLIMPSE_M**2
-    is_open = (chances > OPEN_CHANCE) | (known > OPEN_GLIMPSE_M2) | _spans_a_passage(patches)
+    is_open = (chances > OPEN_CHANCE) | (known > OPEN_GLIMPSE_M2) | _spans_a_passage(patches, chances)
     return np.maximum(areas, np.maximum(known, LEAST_AREA_M2)) * np.where(is_open, -1, 1)
 
 
-def _spans_a_passage(patches: np.ndarray) -> np.ndarray:
-    """Whether each piece crosses a doorway or a corridor with the unseen far ahead. Odds excuse neither."""
+def _spans_a_passage(patches: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """Whether each piece crosses a doorway or corridor with the unseen far ahead, or a likely narrow way."""
     middle = SIDE // 2
     walls = patches[:, 0] == WALL
     across, behind = walls[:, middle - 2 : middle + 2], walls[:, middle - 6 : middle - 4]
@@ -64,4 +65,5 @@ def _spans_a_passage(patches: np.ndarray) -> np.ndarray:
     is_doorway = (outwards[0].sum(axis=-1) == middle - to_ends).all(axis=1)  # a gap in an unbroken wall
     is_corridor = (np.abs(to_sides - to_ends) <= 1).all(axis=1)
     leads_on = (patches[:, 1, middle + 2 : middle + 8, middle - 1 : middle + 1] == UNSEEN).all(axis=(1, 2))
-    return (to_ends < middle).all(axis=1) & (is_doorway | is_corridor) & leads_on
+    is_narrow_way = (to_ends.sum(axis=1) <= NARROW_PIXELS) & (chances > NARROW_CHANCE)
+    return ((to_ends < middle).all(axis=1) & (is_doorway | is_corridor) & leads_on) | is_narrow_way

@@ -32,15 +32,15 @@ class Blockage(NamedTuple):
         return Pose(float(self.lookout[0]), float(self.lookout[1]), math.atan2(across, along))
 
 
-def cut_off_states(situation: Situation) -> np.ndarray:
-    """States out of reach that have a frontier worth waiting for."""
+def cut_off_states(situation: Situation, least_m2: float = WORTH_WAITING_M2) -> np.ndarray:
+    """States out of reach with a frontier that hides so much floor."""
     graph, cells = situation.graph, situation.graph.terrain.frontier
     states = graph.states_at(cells)
     lost = (
         (states != NO_STATE) & np.isinf(situation.distances[states]) & ~graph.canvas.read("dismissed", cells)
     )
     targets = group_targets(graph, cells[lost], situation.sight)
-    return targets.states[targets.benefit >= WORTH_WAITING_M2]
+    return targets.states[targets.benefit >= least_m2]
 
 
 def find_blockages(situation: Situation, wanted: np.ndarray, or_frontier: bool = False) -> list[Blockage]:

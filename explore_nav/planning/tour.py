@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from explore_nav.planning.islands import crossing_to_island
 from explore_nav.planning.ordering import best_route
 from explore_nav.planning.patches import towards_unseen
 from explore_nav.planning.situation import Situation, Strategy
@@ -38,7 +39,7 @@ class Tour(Strategy):
             if targets.benefit.sum() - visits.benefit.sum() <= may_skip:
                 break
         self.plan, self._markups = visits.positions, markups
-        return visits.cells[0] if len(visits.cells) else None
+        return visits.cells[0] if len(visits.cells) else crossing_to_island(situation)
 
     def _solve(self, situation: Situation, prizes: np.ndarray) -> Targets:
         targets, prizes = situation.targets.subset(prizes > 0), prizes[prizes > 0]
