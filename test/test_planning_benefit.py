@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scenes import ROBOT, START, Scene, building, centres, graph_of, partition, two_rooms, within
+from scenes import ROBOT, Scene, building, centres, graph_of, partition, two_rooms, within
 
 from explore_nav.errors import InputError
 from explore_nav.maps.grid import FREE, OCCUPIED, UNKNOWN, Grid
@@ -65,21 +65,22 @@ def test_a_door_in_a_corner_just_beyond_the_lidars_range_is_found():
     Scene(grid, start=Pose(0.9, 0.9), lidar_range=8.0).assert_completes()
 
 
-@pytest.mark.parametrize("parting", [UNKNOWN, OCCUPIED])
-def test_a_frontier_beyond_a_mere_sliver_of_the_unseen_is_not_forgotten(parting):
-    grid = building(9, 3, *partition(4, 3, (0.2, 1.0)))
-    grid.cells[within(grid, (6, -1, 10, 4))] = UNKNOWN
-    grid.cells[within(grid, (1, 2, 1.4, 2.4))] = UNKNOWN  # a pocket that leads nowhere
-    grid.cells[within(grid, (3.9, 0.2, 4.2, 1.0))] = parting
-    knowledge = Knowledge(ROBOT)
+@pytest.mark.parametrize("has_wall", [False, True])
+def test_a_frontier_beyond_a_mere_sliver_of_the_unseen_is_not_forgotten(has_wall):
+    grid = building(9, 0.8)
+    grid.cells[within(grid, (6, -1, 10, 4)) | within(grid, (3.9, 0, 4.3, 0.8))] = UNKNOWN
+    if has_wall:
+        grid.cells[within(grid, (4.15, 0.35, 4.2, 0.45))] = OCCUPIED
+    knowledge, pose = Knowledge(ROBOT), Pose(1, 0.4)
     knowledge.set_map(grid)
-    knowledge.update(0.0, START)
-    context = {"now": 0.0, "goal": None, "deferred": np.empty((0, 2)), "sight": 8.0}
-    cell = Tour().choose(size_up(knowledge, ROBOT, START, **context))
-    if parting == OCCUPIED:
+    knowledge.update(0.0, pose)
+    situation = size_up(knowledge, ROBOT, pose, now=0.0, goal=None, deferred=np.empty((0, 2)), sight=8.0)
+    assert len(situation.targets.cells) == 1
+    cell = Tour().choose(situation)
+    if has_wall:
         assert cell is None
     else:
-        assert knowledge.graph.canvas.centre_of(cell) == pytest.approx((3.9, 0.6), abs=0.25)
+        assert knowledge.graph.canvas.centre_of(cell) == pytest.approx((3.9, 0.4), abs=0.2)
 
 
 def test_a_room_behind_a_short_way_between_a_wall_and_a_shelf_is_seen():
