@@ -29,7 +29,7 @@ bench: $(VENV)/.has-package
 	$(BENCH) $(WORLDS)/standard --out out/bench/standard --held-out $(HELD_OUT) \
 		--strategies tour nearest distance-advantage fer explore-lite tour:map_style=slam_toolbox
 	$(BENCH) $(WORLDS)/standard --out out/bench/sizes --starts 1 \
-		--strategies tour regions nearest $(addprefix nearest:min_frontier_size=,1 1.5 2)
+		--strategies tour regions nearest $(addprefix nearest:min_frontier_size=,0.75 1 1.5)
 	$(BENCH) $(WORLDS)/large --out out/bench/large --starts 1 --lidar-ranges 8 --strategies tour nearest
 
 # The variables keep test nodes away from real robots, and make rclpy check message fields' types.
