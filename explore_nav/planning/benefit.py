@@ -11,7 +11,7 @@ from explore_nav.planning.patches import PIECE_M, SIDE, cut_patches, measure_pie
 from explore_nav.planning.terrain import LACKING_STRIDE, Terrain
 
 OPEN_CHANCE = 0.15  # a piece this likely to be an opening is taken for one
-NARROW_CHANCE, NARROW_PIXELS = 0.05, 13  # the same for one between walls this close
+NARROW_CHANCE, NARROW_PIXELS = 0.07, 13  # the same for one between walls this close
 LEAST_AREA_M2 = 1e-3
 GLIMPSE_M, GLIMPSE_SAMPLES, OPEN_GLIMPSE_M2 = 1.0, 150, 0.6
 PIECES_AT_ONCE = 32  # bounds the memory
@@ -66,4 +66,5 @@ def _spans_a_passage(patches: np.ndarray, chances: np.ndarray) -> np.ndarray:
     is_corridor = (np.abs(to_sides - to_ends) <= 1).all(axis=1)
     leads_on = (patches[:, 1, middle + 2 : middle + 8, middle - 1 : middle + 1] == UNSEEN).all(axis=(1, 2))
     is_narrow_way = (to_ends.sum(axis=1) <= NARROW_PIXELS) & (chances > NARROW_CHANCE)
+    is_narrow_way &= (patches[:, 0, middle + 2 :, middle - 2 : middle + 2] == UNSEEN).all(axis=(1, 2))
     return ((to_ends < middle).all(axis=1) & (is_doorway | is_corridor) & leads_on) | is_narrow_way
