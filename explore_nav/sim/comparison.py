@@ -142,7 +142,7 @@ def draw_comparison(path: Path, reports: list[Report], baseline: str) -> None:
         values = [one.mean for one in each if one.cases]
         spread.scatter(values, [row] * len(values), color=colour, alpha=0.4)
     trade.plot(*zip(*sorted(family), strict=True), color="grey", linewidth=1)
-    trade.set_xlim(left=trade.get_xlim()[0] - 0.35 * np.ptp(trade.get_xlim()))  # room for the names
+    trade.set_xlim(left=trade.get_xlim()[0] - 0.45 * np.ptp(trade.get_xlim()))  # room for the names
     trade.set(xlabel="mean coverage (%)", ylabel=f"mission distance, of {reference}")
     spread.set(
         xlabel=f"each mission's distance, of {reference}", yticks=range(len(groups)), yticklabels=list(groups)
