@@ -124,13 +124,17 @@ def test_a_doorway_that_stays_blocked_is_named_and_the_robot_goes_home():
     scene.assert_at(START)
 
 
-def test_a_gap_that_looks_wide_enough_only_from_afar_is_given_up_and_named():
-    def narrow_from_near(scene, grid):
+def mapped_only_from_near(box):
+    def draw(scene, grid):
         if scene.robot.pose.x > 2.2:
-            grid.cells[within(grid, (3.0, 0.4, 3.1, 0.55))] = OCCUPIED
+            grid.cells[within(grid, box)] = OCCUPIED
         return grid
 
-    scene = Scene(two_rooms(0.55), spoil=spoil_maps(narrow_from_near))
+    return spoil_maps(draw)
+
+
+def test_a_gap_that_looks_wide_enough_only_from_afar_is_given_up_and_named():
+    scene = Scene(two_rooms(0.55), spoil=mapped_only_from_near((3.0, 0.4, 3.1, 0.55)))
     scene.finish(State.COMPLETE)
     assert "is just too narrow" in scene.reason
     assert scene.distance < 20
@@ -138,12 +142,7 @@ def test_a_gap_that_looks_wide_enough_only_from_afar_is_given_up_and_named():
 
 
 def test_a_door_that_always_shuts_as_the_robot_nears_leaves_the_mission_incomplete():
-    def shut_from_near(scene, grid):
-        if scene.robot.pose.x > 2.2:
-            grid.cells[within(grid, (3.0, 0.4, 3.1, 1.3))] = OCCUPIED
-        return grid
-
-    scene = Scene(two_rooms(), spoil=spoil_maps(shut_from_near))
+    scene = Scene(two_rooms(), spoil=mapped_only_from_near((3.0, 0.4, 3.1, 1.3)))
     scene.finish(State.INCOMPLETE)
     scene.assert_at(START)
 

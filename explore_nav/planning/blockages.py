@@ -69,7 +69,7 @@ def find_blockages(situation: Situation, wanted: np.ndarray, or_frontier: bool =
         if not reachable.any():
             continue
         beyond = np.unique(states[(states != NO_STATE) & np.isinf(situation.distances[states])])
-        behind = np.append(np.isfinite(graph.goals.distance_rows(beyond)).any(axis=0), False)
+        behind = situation.reached_from(beyond)
         # Floor that was only glimpsed through a door may have frontiers that people standing there hid.
         is_door = np.hypot(*np.ptp(cells[labels == label], axis=0)) * canvas.resolution >= LEAST_DOOR_M
         hides_new_floor = is_door and behind.any() and not behind[driven].any()

@@ -18,7 +18,7 @@ def crossing_to_island(situation: Situation) -> np.ndarray | None:
     ours = frontier[situation.approachable]
     if not len(ours) or not len(wanted := cut_off_states(situation, LEAST_HIDDEN_M2)):
         return None
-    on_island = np.append(np.isfinite(graph.goals.distance_rows(wanted)).any(axis=0), False)
+    on_island = situation.reached_from(wanted)
     theirs = frontier[on_island[graph.states_at(frontier)]]
     widths, across = spatial.cKDTree(theirs).query(ours)
     near = widths * canvas.resolution < WIDEST_SLIVER_M

@@ -59,6 +59,10 @@ class Situation:
             return np.full(len(self.distances), np.inf)
         return np.append(self.graph.goals.distances(self.home_state), np.inf)
 
+    def reached_from(self, states: np.ndarray) -> np.ndarray:
+        """For each state, and last for NO_STATE: whether any of these has a way to it."""
+        return np.append(np.isfinite(self.graph.goals.distance_rows(states)).any(axis=0), False)
+
     def states_to(self, end: int) -> list[int]:
         """The states that A leads through. A way that strays too far from home gives way to one via home."""
         goals = self.graph.goals
